@@ -1,0 +1,17 @@
+# The examples. data/README.md credits their data, and docs/configuration.md lists every key.
+analyses:
+  three-days:
+    title: Three days of ice-cream sales
+    data: data/three-days.csv
+    formula: sales ~ temperature
+  icecream:
+    title: Ice cream and the weather (Hildreth and Lu, 1960)
+    data: data/icecream.csv
+    formula: cons ~ temp + income + price
+    time: period
+    compare:
+      weather-only: cons ~ temp
+  penguins:
+    title: Body mass of the Palmer penguins (Gorman and Palmer Station LTER)
+    data: data/penguins.csv
+    formula: body_mass_g ~ flipper_length_mm + species + sex
