@@ -1,0 +1,153 @@
+"""Reading YAML as it was typed, and checking it against the schema."""
+
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from leastwise.errors import InputError, quoted, suggestion
+from leastwise.project import SCHEMA
+
+type Settings = dict[str, Any]
+
+TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+KINDS = {
+    "string": "text (put it in quotes)",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "keys with values",
+}
+
+
+class AsTyped(yaml.CSafeLoader):  # type: ignore[misc]
+    """Leaves `No` and `01` as text. The schema says which values are numbers."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":merge", ":null"))]
+        for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.YAMLError(f"{quoted(key.value)} comes again in line {key.start_mark.line + 1}")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def parse_yaml(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.load(text, AsTyped)
+    except yaml.YAMLError as error:
+        detail = " ".join(re.sub(r'in "<[^>]*>",', "in", str(error)).split())
+        raise InputError(
+            f"{origin} is not valid YAML: {detail}.",
+            "Save it as UTF-8, indent with spaces, and put 'single quotes' around a value that starts "
+            "with a backtick or holds a colon and a space.",
+        ) from None
+
+
+def read_configuration(path: Path) -> Settings:
+    """The file's analyses by name, not yet checked one by one."""
+    try:
+        content = parse_yaml(path.read_bytes(), path.name)
+    except OSError as error:
+        raise InputError(
+            f"The configuration {path.name} cannot be read: {error.strerror}.",
+            f"It should be at {path}. `leastwise init` writes one to start from.",
+        ) from None
+    outline = {**schema(), "properties": {"analyses": {"type": "object"}}}
+    checked = checked_against(outline, content or {}, path.name)
+    return {str(name).strip(): settings for name, settings in checked["analyses"].items()}
+
+
+def checked_analysis(settings: Any, origin: str) -> Settings:
+    checked: Settings = checked_against(analysis_schema(), settings, origin)
+    for kind, column in (("cluster", "cluster"), ("hac", "time")):
+        if checked.get("std_errors") == kind and column not in checked:
+            raise InputError(f"{origin} asks for {kind} errors and has no `{column}`.", "Name that column.")
+    if "hac_lags" in checked and "time" not in checked:
+        raise InputError(f"{origin} sets `hac_lags` and has no `time`.", "Name the column of times.")
+    if "main" in checked.get("compare", {}):
+        raise InputError(f'{origin} calls a rival "main", which is the main formula\'s name.', "Rename it.")
+    return checked
+
+
+@cache
+def schema() -> Any:
+    return yaml.load(SCHEMA.read_bytes(), yaml.CSafeLoader)
+
+
+def analysis_schema() -> Any:
+    return schema()["properties"]["analyses"]["additionalProperties"]
+
+
+def checked_against(rules: Any, value: Any, origin: str) -> Any:
+    value = typed(value, rules)
+    errors = list(jsonschema.Draft202012Validator(rules).iter_errors(value))
+    if errors:
+        # A misspelt key also makes a required one absent, and is the more useful of the two to hear.
+        raise explained(min(errors, key=lambda error: error.validator != "additionalProperties"), origin)
+    return value
+
+
+def typed(value: Any, rules: Any) -> Any:
+    """Give each value the type that the schema wants, where it can have it."""
+    kinds = rules.get("type", []) if isinstance(rules, dict) else []
+    if isinstance(value, Mapping):
+        known, others = rules.get("properties", {}), rules.get("additionalProperties") or {}
+        pairs = ((str(key).strip(), item) for key, item in value.items())
+        return {
+            key: typed(item, known.get(key, others))
+            for key, item in pairs
+            if key not in known or item not in (None, "")
+        }
+    if isinstance(value, list | tuple):
+        return [typed(item, rules.get("items", {})) for item in value if item is not None]
+    if value is None:
+        return None
+    text = str(value)
+    if "array" in kinds:
+        return [text]
+    if "boolean" in kinds:
+        return TRUTHS.get(text.strip().casefold(), text)
+    if "number" in kinds or "integer" in kinds:
+        with suppress(ValueError):
+            if math.isfinite(number := float(text)):
+                return int(number) if "integer" in kinds and number.is_integer() else number
+    return text.strip().casefold() if "enum" in rules else text
+
+
+def explained(error: Any, origin: str) -> InputError:
+    key = ".".join(map(str, error.absolute_path))
+    place = f"`{key}` of {origin}" if key else origin
+    place = place[0].upper() + place[1:] if place.startswith("the ") else place
+    hint = error.schema.get("description", "")
+    match error.validator:
+        case "additionalProperties":
+            known = error.schema["properties"]
+            unknown = next(name for name in error.instance if name not in known)
+            homes = [name for name, rules in known.items() if unknown in rules.get("properties", {})]
+            advice = f"It belongs under `{homes[0]}`." if homes else suggestion(unknown, known)
+            return InputError(f"{place} has the unknown key {quoted(unknown)}.", advice)
+        case "required":
+            absent = next(name for name in error.validator_value if name not in error.instance)
+            return InputError(f"{place} has no `{absent}`.", "Add it.")
+        case "enum":
+            advice = suggestion(str(error.instance), error.validator_value)
+            return InputError(f"{place} cannot be {quoted(error.instance)}.", advice)
+        case "type":
+            wanted = " or ".join(words for kind, words in KINDS.items() if kind in error.validator_value)
+            return InputError(f"{place} must be {wanted}.", f"It is {quoted(error.instance)}. {hint}")
+        case "pattern":
+            return InputError(f"{place} cannot be {quoted(error.instance)}.", hint)
+    return InputError(f"{place} is out of range: {error.message}.", hint)

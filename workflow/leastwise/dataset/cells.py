@@ -1,0 +1,74 @@
+"""What every reader hands over: cells whose meaning is not settled yet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from leastwise.arrays import Array
+from leastwise.dataset.names import Header
+
+
+@dataclass
+class Cells:
+    """One column. Cells that the file stores as numbers are in `numbers`, and the others in `text`."""
+
+    numbers: Array
+    text: Any = field(default_factory=lambda: pa.array([], pa.string()))
+    text_at: Array = field(default_factory=lambda: np.empty(0, np.int64))
+    are_dates: bool = False
+    level_order: list[str] | None = None
+
+    @classmethod
+    def of_text(cls, text: Any) -> Self:
+        text = pa.array(text, pa.string()) if isinstance(text, list | tuple) else text.cast(pa.string())
+        text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+        # A view of one NaN, because a column of text needs no room for numbers.
+        return cls(np.broadcast_to(np.nan, len(text)), text.fill_null(""), np.arange(len(text)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        starts = np.cumsum([0, *(len(part.numbers) for part in parts)])
+        text = pa.concat_arrays([part.text for part in parts])
+        if len(text) == starts[-1]:
+            return cls.of_text(text)
+        text_at = [part.text_at + start for part, start in zip(parts, starts, strict=False)]
+        return cls(np.concatenate([part.numbers for part in parts]), text, np.concatenate(text_at))
+
+    def as_text(self) -> Any:
+        if len(self.text) == len(self.numbers):
+            return self.text
+        spelt = pa.array(self.numbers, from_pandas=True).cast(pa.string()).fill_null("")
+        is_text = np.zeros(len(self.numbers), bool)
+        is_text[self.text_at] = True
+        return pc.replace_with_mask(spelt, pa.array(is_text), self.text)
+
+    def take(self, keep: Array) -> "Cells":
+        kept_text = keep[self.text_at]
+        text_at = (np.cumsum(keep) - 1)[self.text_at[kept_text]]
+        text = self.text.filter(pa.array(kept_text))
+        return Cells(self.numbers[keep], text, text_at, self.are_dates, self.level_order)
+
+
+@dataclass
+class Body:
+    """The rows under the header, for the columns that were asked for."""
+
+    rows: Array
+    columns: dict[int, Cells]
+    notes: list[str] = field(default_factory=list)
+
+
+class Source(Protocol):
+    header: Header
+    # The first rows, for a look at columns that are not read. Empty where the format has types.
+    preview: list[list[Any]]
+    separator: str | None
+
+    def caption_places(self) -> list[int]:
+        """The columns in which a row of totals would have its label."""
+
+    def read(self, places: Sequence[int], as_text: set[int]) -> Body: ...

@@ -1,0 +1,78 @@
+"""Dates as people write them, read as days since 1970."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leastwise.arrays import Array
+
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+LOOKS_LIKE_DATE = re.compile(
+    rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?!\d|[-/.]\d).*|(1[5-9]|2[01])\d\d([-/年m]\d\d?(月.*)?|[- ]?q[1-4])"
+    rf"|\d\d?[-/]\d{{4}}|q[1-4][- ]?\d{{4}}|[\d ./-]*({MONTHS})[a-z]*[.,]?[ ,./-]*\d\d?[\d ,.:/apm-]*",
+    re.IGNORECASE,
+)
+CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f")
+YEAR_FIRST = ("%Y %m %d", "%Y %m", "%m %Y", "%Y %b", "%Y %b %d")
+NAMED_MONTH = ("%d %b %Y", "%b %d %Y", "%b %Y", "%d %b %y", "%b %y")
+ORDERED = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
+QUARTER = re.compile(r"(?:(\d{4}) ?q([1-4])|q([1-4]) ?(\d{4}))")
+
+
+def looks_like_date(text: str) -> bool:
+    return len(text) < 60 and bool(LOOKS_LIKE_DATE.fullmatch(unicodedata.normalize("NFKC", text).strip()))
+
+
+def days(stamps: Any) -> Array:
+    return np.asarray((stamps - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), float)
+
+
+def date_text(day: float) -> str:
+    stamp = np.datetime64(round(day * 86_400), "s")
+    return str(stamp).replace("T", " ").removesuffix(" 00:00:00")
+
+
+def spaced(text: str) -> str:
+    """Spell every date with spaces and three-letter months, so that few patterns are needed."""
+    text = unicodedata.normalize("NFKC", text).lower()
+    text = re.sub(rf"({MONTHS})[a-z]*", r" \1 ", text)
+    text = " ".join(re.sub(r"[-/,年月日]|(?<!:\d\d)\.|(?<=\d{4})m", " ", text).split())
+    if quarter := QUARTER.fullmatch(text):
+        return f"{quarter[1] or quarter[4]} {3 * int(quarter[2] or quarter[3]) - 2}"
+    return text
+
+
+def by_patterns(texts: list[str], patterns: tuple[str, ...]) -> Array:
+    found = np.full(len(texts), np.nan)
+    index = pd.Index(texts)
+    has_clock = np.array([":" in text for text in texts], bool)
+    for pattern in patterns:
+        for clock in CLOCKS:
+            open_cells = np.flatnonzero(np.isnan(found) & (has_clock == bool(clock)))
+            trial = open_cells[:: max(1, len(open_cells) // 50)]
+            options = {"format": pattern + clock, "errors": "coerce", "utc": True}
+            if len(trial) and pd.to_datetime(index[trial], **options).notna().any():
+                found[open_cells] = days(pd.to_datetime(index[open_cells], **options))
+    return found
+
+
+def readings(texts: list[str], order: str | None) -> list[Array]:
+    """The best readings of these distinct cells: two when the order of day and month is open."""
+    index = pd.Index(texts, dtype="str").str.strip()
+    is_iso = index.str.match(r"\d{4}-\d\d-\d\d")
+    known = days(pd.to_datetime(index.where(is_iso), format="ISO8601", errors="coerce", utc=True))
+    rest = np.flatnonzero(np.isnan(known))
+    plain = [spaced(texts[place]) for place in rest]
+    if order is None and all(re.match(r"\s*\d+\.\d+\.", texts[place]) for place in rest):
+        order = "day-first"  # Nobody writes the month first with points.
+    candidates = []
+    for name, patterns in ORDERED.items():
+        if order in (None, name):
+            candidates.append(known.copy())
+            candidates[-1][rest] = by_patterns(plain, (*YEAR_FIRST, *NAMED_MONTH, *patterns))
+    fewest_gaps = min(np.isnan(candidate).sum() for candidate in candidates)
+    best = [candidate for candidate in candidates if np.isnan(candidate).sum() == fewest_gaps]
+    return best[:1] if np.array_equal(best[0], best[-1], equal_nan=True) else best

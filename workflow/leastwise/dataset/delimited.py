@@ -1,0 +1,260 @@
+"""CSV and its relatives. Regular stretches go through pyarrow, and the rest record by record."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from leastwise import limits
+from leastwise.arrays import Array
+from leastwise.dataset import grid, streams
+from leastwise.dataset.cells import Body, Cells
+from leastwise.dataset.decimal_mark import MarkEvidence
+from leastwise.dataset.levels import PLAIN_NUMBER
+from leastwise.dataset.numbers import is_missing
+from leastwise.dataset.records import RowError, split
+from leastwise.errors import InputError, rows_named
+from leastwise.parallel import in_order
+from leastwise.progress import Progress
+from leastwise.settings import Read
+
+SEPARATORS = (",", ";", "\t", "|", " ")
+PREVIEW_ROWS = 200
+# Bytes for each cell read, at the peak of converting it.
+TYPED_CELL_BYTES, TEXT_CELL_BYTES = 17, 45
+
+
+@dataclass
+class Piece:
+    """`indices` are the data rows among the piece's `records`."""
+
+    records: int
+    indices: Array
+    columns: dict[int, Cells]
+    short: list[int] = field(default_factory=list)
+
+
+class Delimited:
+    def __init__(self, path: Path, wanted: set[str], read: Read) -> None:
+        self.path, self.settings = path, read
+        self.pieces = streams.pieces(path, read.encoding)
+        self.start = next(self.pieces, "")
+        if self.start[:1000].count("\0") > 100:
+            raise InputError(f"{path.name} is not {read.encoding.upper()} text.", streams.USUAL_ENCODINGS)
+        self.separator: str | None = self.find_separator(wanted)
+        records = self.first_records(
+            self.separator, (read.header_row or 0) + grid.HEADER_SEARCH_ROWS + PREVIEW_ROWS
+        )
+        self.layout = grid.Layout.of(path.name, records, grid.guess_header(records, wanted, read), read)
+        self.header = self.layout.header
+        below = records[self.layout.first_row - 1 :][:PREVIEW_ROWS]
+        self.preview = [
+            record for record in below if len(grid.filled(record)) > 1 or len(self.header.names) == 1
+        ]
+        widths = Counter(map(len, self.preview))
+        self.width = max(widths, key=widths.__getitem__, default=len(self.header.names))
+        self.named = max(place for place, name in enumerate(self.header.names) if name) + 1
+        self.last_has_gaps = any(
+            grid.is_blank(record[self.named - 1 :]) for record in self.preview if len(record) == self.width
+        )
+
+    def first_records(self, separator: str, count: int) -> list[grid.Record]:
+        opening = self.start[: sum(map(len, self.start.split("\n", 4 * count)[: 4 * count])) + 4 * count]
+        return [record for record, _ in islice(split(opening, separator, check_quotes=False), count)]
+
+    def find_separator(self, wanted: set[str]) -> str:
+        if declared := self.settings.separator:
+            return "\t" if declared in ("tab", "\\t") else declared
+        if hint := re.match(r'"?sep=([!#-~\t])"?\n', self.start):
+            return hint[1]
+
+        def merit(separator: str) -> tuple[int, bool, bool, float]:
+            records = self.first_records(separator, (self.settings.header_row or 0) + grid.HEADER_SEARCH_ROWS)
+            if (guess := grid.guess_header(records, wanted, self.settings)) is None:
+                return 0, False, False, 0
+            width, below = len(records[guess.index]), [record for record in records[guess.index :] if record]
+            agreement = sum(len(record) - width in (0, 1) for record in below) / len(below)
+            # A title such as "sales by region" has a wanted name too, when split at its spaces.
+            found = guess.names_found if separator != " " or agreement > 0.9 else 0
+            return found, width > 1 and agreement > 0.5, separator != " " and width > 1, agreement
+
+        return max((sign for sign in SEPARATORS if sign == "," or sign in self.start), key=merit)
+
+    def caption_places(self) -> list[int]:
+        return [place for place in grid.caption_places(self.preview) if place < len(self.header.names)]
+
+    def read(self, places: Sequence[int], as_text: set[int]) -> Body:
+        typed = set()
+        if MarkEvidence.of(self, self.settings.decimal).file_mark == ".":
+            typed = {place for place in places if place not in as_text and self.starts_with_numbers(place)}
+        row_bytes = TYPED_CELL_BYTES * len(typed) + TEXT_CELL_BYTES * (len(places) - len(typed))
+        expected = self.path.stat().st_size * self.start[:100_000].count("\n") / len(self.start[:100_000])
+        limits.require_memory(expected * row_bytes, f"Reading {self.path.name}")
+
+        def parse(part: tuple[str, bool]) -> Piece:
+            text, may_hurry = part
+            return (may_hurry and self.by_pyarrow(text, places, typed)) or self.by_records(text, places)
+
+        row, rows, short = self.layout.first_row, [], []
+        parts: dict[int, list[Cells]] = {place: [] for place in places}
+        self.footer: list[grid.Record] = []
+        try:
+            with Progress(f"Reading {self.path.name}") as progress:
+                for piece in in_order(parse, self.data_text()):
+                    rows.append(piece.indices + row)
+                    short += [row + index for index in piece.short]
+                    for place, cells in piece.columns.items():
+                        parts[place].append(cells)
+                    row += piece.records
+                    progress.show(f"{row:,} rows")
+                    if row > 2 * expected:  # A packed file's size says little about its rows.
+                        expected = row
+                        limits.require_memory(row * row_bytes, f"Reading {self.path.name}")
+        except RowError as error:
+            raise error.in_file(self.path.name, row) from None
+        self.layout.note_footer(self.footer, row)
+        notes = self.layout.notes
+        if short:
+            notes.append(
+                f"There are fewer cells than headers in {rows_named(short)}; the last are taken as empty."
+            )
+        columns = {}
+        for place in places:
+            columns[place] = Cells.joined(parts.pop(place))
+            pa.default_memory_pool().release_unused()
+        return Body(np.concatenate(rows), columns, notes)
+
+    def starts_with_numbers(self, place: int) -> bool:
+        cells = [record[place].strip() for record in self.preview if place < len(record)]
+        present = [cell for cell in cells if not is_missing(cell)]
+        return bool(present) and all(PLAIN_NUMBER.fullmatch(cell) and "," not in cell for cell in present)
+
+    def data_text(self) -> Iterator[tuple[str, bool]]:
+        """The text between the header and the footer, and whether pyarrow may read each part.
+
+        The first rows stay text, as evidence of how the file writes its numbers.
+        """
+        assert self.separator
+        to_skip, held, is_first = self.layout.first_row - 1, "", True
+        for piece in chain([self.start], self.pieces):
+            if is_first:
+                ends = [end for _, end in islice(split(piece, self.separator, check_quotes=False), to_skip)]
+                to_skip -= len(ends)
+                if not (piece := piece[ends[-1] :] if ends else piece):
+                    continue
+            if held:
+                yield from self.with_text_start(held) if is_first else [(held, True)]
+            is_first, held = is_first and not held, piece
+        held = self.without_footer(held)
+        yield from self.with_text_start(held) if is_first else [(held, True)]
+
+    def with_text_start(self, text: str) -> list[tuple[str, bool]]:
+        assert self.separator
+        ends = [
+            end for _, end in islice(split(text[:500_000], self.separator, check_quotes=False), PREVIEW_ROWS)
+        ]
+        cut = ends[-2] if len(ends) > 1 and ends[-1] < len(text) else len(text)
+        return [(text[:cut], False), (text[cut:], True)]
+
+    def without_footer(self, text: str) -> str:
+        assert self.separator
+        lines = text.rsplit("\n", grid.FOOTER_SEARCH_ROWS + 1)[-grid.FOOTER_SEARCH_ROWS - 1 : -1]
+        # Half of a quoted cell that spans lines must not pass for a remark.
+        whole = next((back for back, line in enumerate(reversed(lines)) if line.count('"') % 2), len(lines))
+        lines = lines[len(lines) - whole :]
+        records = [next(split(line + "\n", self.separator))[0] for line in lines]
+        start = self.layout.footer_start(records)
+        self.footer = records[start:]
+        return text[: len(text) - sum(len(line) + 1 for line in lines[start:])]
+
+    def by_pyarrow(self, text: str, places: Sequence[int], typed: set[int]) -> Piece | None:
+        """None unless each line is one record of the usual width."""
+        separator = self.separator
+        if (
+            not text
+            or separator == " "
+            or max(places) >= self.width
+            or ('"' in text and f'{separator} "' in text)
+        ):
+            return None
+        content = text.encode()
+        beyond = range(len(self.header.names), self.width)
+        kinds = {str(place): pa.float64() if place in typed else pa.string() for place in [*places, *beyond]}
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(content),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=len(content) + 1,
+                    column_names=list(map(str, range(self.width))),
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=kinds,
+                    include_columns=list(kinds),
+                    null_values=["", "NA", "N/A"],
+                ),
+            )
+        except pa.ArrowInvalid as error:
+            return self.by_pyarrow(text, places, set()) if typed and "conversion" in str(error) else None
+        if '"' in text and table.num_rows != content.count(b"\n"):
+            return None
+        if any(pc.any(pc.not_equal(table[str(place)], "")).as_py() for place in beyond):
+            return None
+        read = {place: table[str(place)] for place in places}
+        columns = {
+            place: Cells(cells.to_numpy()) if place in typed else Cells.of_text(cells)
+            for place, cells in read.items()
+        }
+        blank = np.ones(table.num_rows, bool)
+        for place in sorted(places, key=lambda place: place not in typed):
+            if blank.any():
+                empty = (
+                    read[place].is_null()
+                    if place in typed
+                    else pc.equal(pc.ascii_trim_whitespace(read[place]), "")
+                )
+                blank &= empty.to_numpy()
+        if blank.any():
+            lines = text.split("\n")
+            blank[blank] = [not lines[index].strip(f'{separator}" \t') for index in np.flatnonzero(blank)]
+            columns = {place: cells.take(~blank) for place, cells in columns.items()}
+        return Piece(table.num_rows, np.flatnonzero(~blank), columns)
+
+    def by_records(self, text: str, places: Sequence[int]) -> Piece:
+        assert self.separator
+        indices, kept, short, count = [], [], [], 0
+        headers = len(self.header.names)
+        for count, (record, _) in enumerate(split(text, self.separator), 1):
+            if not "".join(record).strip():
+                continue
+            if len(record) != self.named:
+                self.refuse_overflow(record, count - 1)
+                short += [count - 1] if len(record) < self.named else []
+                record += [""] * (headers - len(record))
+            indices.append(count - 1)
+            kept.append(record)
+        columns = {place: Cells.of_text([record[place] for record in kept]) for place in places}
+        return Piece(count, np.array(indices, np.int64), columns, short)
+
+    def refuse_overflow(self, record: list[str], index: int) -> None:
+        """A stray separator moves the later cells one column on, even when the last of them is empty."""
+        is_longer = len(record) > max(self.width, len(self.header.names))
+        spilt = record[self.named if is_longer else len(self.header.names) :]
+        if "".join(spilt).strip() or (is_longer and self.last_has_gaps):
+            raise RowError(
+                index,
+                f"has {len(record)} cells under {self.named} headers",
+                f"Look for a {self.separator!r} inside a number or a text, and put that cell in quotes. "
+                "If every row is like this, give each column a header, or set `read.separator`.",
+            )
