@@ -1,0 +1,1 @@
+"""A table and a formula become a design matrix."""

@@ -1,0 +1,47 @@
+"""From data and settings to a system that is ready to fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from leastwise.design.factors import Category
+from leastwise.design.matrix import Design
+from leastwise.design.sample import Sample, draw_sample
+from leastwise.design.system import System, factorise
+from leastwise.errors import listing
+from leastwise.settings import Analysis
+
+
+@dataclass(frozen=True)
+class Model:
+    sample: Sample
+    system: System
+    notes: list[str]
+
+
+def load_model(data: Any, analysis: Analysis) -> Model:
+    sample = draw_sample(data, analysis)
+    system = factorise(Design.of(sample.formula, sample.table, sample.roles))
+    return Model(sample, system, sample.notes + term_notes(system))
+
+
+def term_notes(system: System) -> list[str]:
+    design = system.design
+    notes = [
+        f"{factor.label} is {values.levels[0]} in every row used, so it explains nothing."
+        for factor, values in design.values.items()
+        if isinstance(values, Category) and len(values.levels) == 1
+    ]
+    flat = [design.names[place] for place, parts in system.aliased.items() if not len(parts)]
+    if flat:
+        reason = "repeating the intercept" if design.constant_columns else "adding nothing"
+        notes.append(f"Left out for being the same in every row, and so {reason}: {listing(flat, most=30)}.")
+    combined = [
+        f"{design.names[place]} was left out: it is an exact combination of "
+        f"{listing(design.names[part] for part in parts)}."
+        for place, parts in system.aliased.items()
+        if len(parts)
+    ]
+    more = (
+        [f"So were {len(combined) - 20} more terms, which summary.json lists."] if len(combined) > 20 else []
+    )
+    return notes + combined[:20] + more

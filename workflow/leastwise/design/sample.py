@@ -1,0 +1,202 @@
+"""Choosing the rows to fit, and keeping account of every one that is left out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from leastwise.arrays import Array
+from leastwise.dataset.convert import Use
+from leastwise.dataset.names import Header
+from leastwise.dataset.reading import Reading, open_source, read_table
+from leastwise.dataset.table import Table
+from leastwise.design.evaluate import Evaluator
+from leastwise.design.expression import Expression, merged_uses, parse_expression
+from leastwise.design.formula import Formula, columns_of, parse_formula
+from leastwise.design.matrix import Roles
+from leastwise.design.tokens import names_in, tokenize
+from leastwise.errors import InputError, counted, listing, quoted, suggestion
+from leastwise.settings import Analysis
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows to fit, in time order if there is one."""
+
+    table: Table
+    header: Header
+    formula: Formula
+    roles: Roles
+    rows_read: int
+    notes: list[str]
+
+
+def draw_sample(data: Any, analysis: Analysis) -> Sample:
+    source = open_source(data, wanted_names(analysis), analysis.read)
+    header = source.header
+    roles = resolve_roles(analysis, header)
+    formula = parse_formula(analysis.formula, header, roles.columns)
+    where = parse_expression(tokenize(analysis.where), header) if analysis.where else None
+    for name in roles.reference.keys() - formula.predictor_uses.keys():
+        advice = suggestion(name, formula.predictor_uses)
+        raise InputError(f"`reference` names {quoted(name)}, which is not a predictor.", advice)
+    uses = merged_uses(formula.uses, role_uses(roles))
+    reading = read_table(source, merged_uses(uses, where.uses if where else {}), analysis.read)
+    notes = [*reading.notes, *formula.notes]
+    kept = chosen_rows(reading, where, notes)
+    reading.refuse_strays(kept, uses)
+    formula = without_empty_dotted(formula, reading.table, notes)
+    used = list(merged_uses(formula.uses, role_uses(roles)))
+    table = replace(reading.table, columns={name: reading.table.columns[name] for name in used})
+    kept = weighted_rows(table, roles, complete_rows(table, kept, notes), notes)
+    if not kept.any():
+        raise InputError(f"No row of {table.file} is left to fit.", " ".join(notes))
+    table = in_time_order(table if kept.all() else table.take(kept), roles)
+    check_clusters(table, roles)
+    return Sample(table, header, formula, roles, len(reading.table), notes + kind_notes(table, formula))
+
+
+def wanted_names(analysis: Analysis) -> list[str]:
+    roles = [name.strip("`") for name in (analysis.weights, analysis.cluster, analysis.time) if name]
+    return [*names_in(analysis.formula), *names_in(analysis.where or ""), *roles]
+
+
+def resolve_roles(analysis: Analysis, header: Header) -> Roles:
+    def resolve(name: str) -> str:
+        """Also as a formula spells it, in backticks or C()."""
+        return header.resolve(name if header.has(name) else re.sub(r"^C\((.*)\)$", r"\1", name).strip("`"))
+
+    weights, cluster, time = (
+        resolve(name) if name else None for name in (analysis.weights, analysis.cluster, analysis.time)
+    )
+    return Roles(weights, cluster, time, {resolve(name): level for name, level in analysis.reference.items()})
+
+
+def role_uses(roles: Roles) -> dict[str, Use]:
+    return merged_uses(
+        {name: Use(labels=True) for name in [*roles.reference, roles.cluster] if name},
+        {roles.weights: Use(natural=True)} if roles.weights else {},
+        {roles.time: Use(natural=True, only_order=True)} if roles.time else {},
+    )
+
+
+def left_out(count: int) -> str:
+    return f"{counted(count, 'row')} {'was' if count == 1 else 'were'} left out"
+
+
+def chosen_rows(reading: Reading, where: Expression | None, notes: list[str]) -> Array:
+    """The rows that pass `where` and are not totals."""
+    table = reading.table
+    plain = np.ones(len(table), bool)
+    plain[list(reading.totals.found)] = False
+    kept = np.ones(len(table), bool)
+    if where:
+        evaluator = Evaluator(table)
+        passes = evaluator.truth(where)
+        # A stray cell counts as unknown here, and matters only if it would have decided its row.
+        reading.refuse_strays(
+            np.isnan(passes) & plain, [name for name, use in where.uses.items() if use.natural]
+        )
+        kept = passes == 1
+        notes += evaluator.notes
+        if not kept.all():
+            unknown = int(np.isnan(passes).sum())
+            because = f" In {unknown:,} of them a cell that it needs is empty." if unknown else ""
+            notes.append(f"{left_out(int((~kept).sum()))} by the filter {where.source}.{because}")
+    if (kept & plain).any():  # Otherwise the filter asks for the totals themselves.
+        notes += reading.totals.notes(table, kept)
+        kept &= plain
+    return kept
+
+
+def without_empty_dotted(formula: Formula, table: Table, notes: list[str]) -> Formula:
+    empty = [name for name, column in table.columns.items() if name in formula.dotted and column.gaps.all()]
+    if empty:
+        notes.append(f"The dot leaves out {listing(empty)}, for having no values.")
+    return replace(formula, terms=[term for term in formula.terms if columns_of(term).isdisjoint(empty)])
+
+
+def complete_rows(table: Table, kept: Array, notes: list[str]) -> Array:
+    complete, causes = kept.copy(), list[str]()
+    for name, column in table.columns.items():
+        if (gaps := column.gaps & kept).any():
+            complete &= ~gaps
+            causes.append(f"{name} {'' if causes else 'is empty '}in {gaps.sum():,}")
+    if causes:
+        notes.append(f"{left_out(int(kept.sum() - complete.sum()))}: {listing(causes, most=30)}.")
+    return complete
+
+
+def weighted_rows(table: Table, roles: Roles, kept: Array, notes: list[str]) -> Array:
+    if not roles.weights:
+        return kept
+    weights = table.columns[roles.weights].values
+    if weights is None:
+        raise InputError(f"The weights in {quoted(roles.weights)} of {table.file} are text.", "Use numbers.")
+    if len(negative := np.flatnonzero(kept & (weights < 0))):
+        raise InputError(
+            f"The weight in column {quoted(roles.weights)}, row {table.rows[negative[0]]} of {table.file} "
+            f"is {weights[negative[0]]:g}.",
+            "Weights cannot be negative: correct it, or make it 0 to leave the row out.",
+        )
+    if zeros := int((kept & (weights == 0)).sum()):
+        notes.append(f"{left_out(zeros)} for a weight of zero in {roles.weights}.")
+    return kept & (weights > 0)
+
+
+def in_time_order(table: Table, roles: Roles) -> Table:
+    if not roles.time:
+        return table
+    column = table.columns[roles.time]
+    if (times := column.order) is None:
+        raise InputError(
+            f"Column {quoted(roles.time)} of {table.file} has values such as {quoted(column.levels[0])}, "
+            "which give no order in time.",
+            "Use numbers, or dates such as 2024-12-31.",
+        )
+    return table if np.all(times[1:] >= times[:-1]) else table.take(np.argsort(times, kind="stable"))
+
+
+def check_clusters(table: Table, roles: Roles) -> None:
+    if roles.cluster and len(table.columns[roles.cluster].categories()[1]) < 2:
+        raise InputError(
+            f"Every row used has the same value in {quoted(roles.cluster)}, so cluster errors do not exist.",
+            "Remove `cluster`, or name a column with many groups.",
+        )
+
+
+def kind_notes(table: Table, formula: Formula) -> list[str]:
+    dated = [
+        name for name, use in formula.uses.items() if use.natural and table.columns[name].kind == "dates"
+    ]
+    notes = [
+        f"{name} counts in days since 1970-01-01. C({name}) makes each date a category." for name in dated
+    ]
+    coded = [
+        name
+        for name in formula.response.uses
+        if table.columns[name].is_ordered and table.columns[name].values is not None
+    ]
+    return notes + [f"{name} has value labels, and its numeric codes are fitted." for name in coded]
+
+
+def further_columns(data: Any, analysis: Analysis, sample: Sample, formulas: Sequence[Formula]) -> Table:
+    """The sample's rows, with what other formulas need. The file is read again only for new columns."""
+    known = merged_uses(sample.formula.uses, role_uses(sample.roles))
+    needed = merged_uses(*(formula.uses for formula in formulas))
+    new = {
+        name: use | known.get(name, use)
+        for name, use in needed.items()
+        if name not in known or use.natural > known[name].natural or use.labels > known[name].labels
+    }
+    if not new:
+        return sample.table
+    source = open_source(data, wanted_names(analysis), analysis.read)
+    reading = read_table(source, new, replace(analysis.read, totals="keep"))
+    places = np.searchsorted(reading.table.rows, sample.table.rows)
+    kept = np.zeros(len(reading.table), bool)
+    kept[places] = True
+    reading.refuse_strays(kept, new)
+    return replace(sample.table, columns=sample.table.columns | reading.table.take(places).columns)
