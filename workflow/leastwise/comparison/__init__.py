@@ -1,0 +1,1 @@
+"""Every figure that the report states or draws."""

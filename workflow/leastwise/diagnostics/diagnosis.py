@@ -1,0 +1,24 @@
+"""All six checks on one fit."""
+
+from dataclasses import asdict
+
+from leastwise.arrays import Json
+from leastwise.diagnostics import collinearity, equal_variance, independence, influence, linearity, normality
+from leastwise.diagnostics.fitted import Fitted
+
+
+def diagnose(fitted: Fitted) -> Json:
+    """The parts of the summary that the checks fill."""
+    findings, tests = {}, {}
+    findings["linearity"], tests["reset"] = linearity.check(fitted)
+    findings["equal_variance"], tests["breusch_pagan"] = equal_variance.check(fitted)
+    findings["independence"], tests["durbin_watson"] = independence.check(fitted)
+    findings["normality"], tests["shapiro_wilk"] = normality.check(fitted)
+    findings["influence"] = influence.check(fitted)
+    findings["collinearity"] = collinearity.check(fitted)
+    return {
+        "tests": tests,
+        "gvif": collinearity.gvif(fitted),
+        "influential_rows": influence.influential_rows(fitted),
+        "checks": {name: asdict(finding) for name, finding in findings.items()},
+    }

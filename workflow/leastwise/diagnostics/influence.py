@@ -1,0 +1,77 @@
+"""Does one row decide a coefficient? Rows are named and refitted without, and never dropped."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leastwise.arrays import Array, Json
+from leastwise.diagnostics.finding import Finding
+from leastwise.diagnostics.fitted import Fitted
+
+# How far leaving one row out moves a slope, in the classical errors of the fit without it (DFBETAS).
+THRESHOLD = 1.0
+MOST_NAMED = 5
+FEWEST_SPARE_ROWS = 3
+LARGEST_SHOWN = 1e6
+
+
+def largest(values: Array, count: int) -> Array:
+    """The places of the largest values, the largest first. NaN counts as smallest."""
+    values = np.nan_to_num(values, nan=-np.inf)
+    top = np.argpartition(values, -count)[-count:] if count < len(values) else np.arange(len(values))
+    return top[np.lexsort((top, -values[top]))]
+
+
+def shifts(fitted: Fitted) -> Array:
+    return np.asarray(np.minimum(fitted.fit.sandwich.shift / fitted.fit.spread_without, LARGEST_SHOWN))
+
+
+def culprits(fitted: Fitted) -> Array:
+    sizes = np.where(fitted.fit.alone, np.inf, shifts(fitted))
+    top = largest(sizes, MOST_NAMED)
+    return np.asarray(top[sizes[top] > THRESHOLD])
+
+
+def measure(fitted: Fitted) -> Finding:
+    fit, rows = fitted.fit, fitted.design.table.rows
+    if finding := fitted.unchecked(THRESHOLD, FEWEST_SPARE_ROWS):
+        return finding
+    sizes = shifts(fitted)
+    worst = int(np.nanargmax(sizes))
+    details = {
+        "row": rows[worst],
+        "rows": np.sort(rows[culprits(fitted)]),
+        "count": int(np.sum(fit.alone | (sizes > THRESHOLD))),
+        "alone": np.sort(rows[fit.alone])[:MOST_NAMED],
+    }
+    if sizes[worst] > THRESHOLD:
+        return Finding("attention", THRESHOLD, sizes[worst], "moves", details)
+    if fit.alone.any():
+        return Finding("attention", THRESHOLD, None, "alone", details)
+    return Finding("ok", THRESHOLD, sizes[worst], "steady", details)
+
+
+def check(fitted: Fitted) -> Finding:
+    finding = measure(fitted)
+    if finding.status != "attention":
+        return finding
+    other = fitted.without(culprits(fitted))
+    remedy = None
+    if finding.reason == "moves":
+        remedy = fitted.cure(fitted.logged_formulas(fitted.design.formula.predictor_uses), measure)
+    return replace(finding, effect=fitted.changes(other) if other else None, remedy=remedy)
+
+
+def influential_rows(fitted: Fitted, count: int = 10) -> list[Json]:
+    """By Cook's distance. Rows of leverage one have none, and a note names them."""
+    fit = fitted.fit
+    return [
+        {
+            "row": fitted.design.table.rows[place],
+            "cooks_distance": fit.cooks_distance[place],
+            "leverage": fit.sandwich.leverage[place],
+            "studentized": fit.studentized[place],
+        }
+        for place in largest(fit.cooks_distance, count)
+        if np.isfinite(fit.cooks_distance[place])
+    ]
