@@ -1,0 +1,1 @@
+"""The `leastwise` command: a thin layer over the same workflow."""

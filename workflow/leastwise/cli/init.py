@@ -1,0 +1,39 @@
+"""`leastwise init`: a project folder that builds as it stands."""
+
+from pathlib import Path
+
+from leastwise.errors import InputError
+from leastwise.pipeline.analyses import DEFAULT_CONFIGURATION
+from leastwise.project import PROJECT
+
+CONFIGURATION = """\
+# One entry for each report. `leastwise run` builds them all.
+analyses:
+  example:
+    title: Three days of ice-cream sales
+    data: data/three-days.csv
+    formula: sales ~ temperature
+    # where: year >= 2010 and region != "Total"
+    # cluster: city
+    # time: month
+    # compare: {curved: sales ~ temperature + I(temperature**2)}
+    # predict: data/next-year.csv
+"""
+IGNORED = "/.snakemake/\n/logs/\n/results/\n/reports/site/\n"
+COPIED = ("data/three-days.csv", ".github/workflows/pages.yml")
+
+
+def start_project(folder: Path) -> str:
+    if (folder / DEFAULT_CONFIGURATION).exists():
+        raise InputError(
+            f"{folder / DEFAULT_CONFIGURATION} is already there.", "Edit it, or choose another folder."
+        )
+    contents = {str(DEFAULT_CONFIGURATION): CONFIGURATION, ".gitignore": IGNORED}
+    for name, text in (contents | {name: (PROJECT / name).read_text("utf-8") for name in COPIED}).items():
+        if not (path := folder / name).exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, "utf-8")
+    return (
+        f"Put your table in {folder / 'data'}, name it in {folder / DEFAULT_CONFIGURATION}, and run "
+        "`leastwise run` in that folder."
+    )

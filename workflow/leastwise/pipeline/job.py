@@ -1,0 +1,19 @@
+"""What a step is given."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from leastwise.settings import Analysis
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    inputs: Any
+    outputs: Any
+    key: dict[str, Any]
+
+    @property
+    def analysis(self) -> Analysis:
+        """Only the settings in the key: a step cannot use one that would not rerun it."""
+        return Analysis.of(self.key["settings"])

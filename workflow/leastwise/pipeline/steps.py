@@ -1,0 +1,59 @@
+"""Running one rule's step: its log, its cores, and what a failure leaves behind."""
+
+import importlib
+import json
+import threading
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from leastwise.errors import InputError
+from leastwise.parallel import CORES
+from leastwise.pipeline import files, publishing
+from leastwise.pipeline.job import Job
+
+PUBLISHING_STEPS = ("render_quarto", "fill_report", "compare_files", "index")
+# What a step is about to outdate goes first, so that not even kill -9 leaves it looking current.
+OUTDATES = {"load": files.PUBLISHED, "fit_ols": files.PUBLISHED[:4], "fill_report": ()}
+# Two threads that import the same libraries at once can each see them half made.
+IMPORTING = threading.Lock()
+
+
+def run(rule: str, inputs: Any, outputs: Any, params: Any, log: Any, wildcards: Any, cores: int) -> None:
+    started, name = time.perf_counter(), wildcards.get("name")
+    CORES.set(cores)
+    try:
+        if name:
+            files.withdraw(name, OUTDATES.get(rule, files.PUBLISHED[:3]))
+        module = publishing
+        if rule not in PUBLISHING_STEPS:
+            with IMPORTING:
+                module = importlib.import_module("leastwise.pipeline.computing")
+        imported = time.perf_counter()
+        getattr(module, rule)(
+            Job(name or wildcards.get("collection"), inputs, outputs, json.loads(params.key))
+        )
+        ended = time.perf_counter()
+        Path(log[0]).write_text(f"imports: {imported - started:.3f} s\nwork: {ended - imported:.3f} s\n")
+        return
+    except Exception as error:
+        failure = explained(error, log[0])
+        with suppress(OSError):
+            publishing.record_failure(name or publishing.SITE, failure)
+            Path(log[0]).write_text(
+                f"{failure}\n" if failure is error else traceback.format_exc(), encoding="utf-8"
+            )
+    # Raised anew, since Snakemake prints every frame of a traceback.
+    raise InputError(f"{name}: {failure.problem}" if name else failure.problem, failure.advice)
+
+
+def explained(error: Exception, log: str) -> InputError:
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, MemoryError):
+        return InputError("The memory ran out.", "Use fewer columns or rows, or a machine with more memory.")
+    if isinstance(error, OSError):
+        return InputError("A file could not be read or written.", f"Mend this and run again: {error}")
+    return InputError("leastwise met a fault of its own.", f"Please report it, with {log}: {error!r}")
