@@ -40,7 +40,9 @@ def judged(fitted: Fitted, tested: list[Bend]) -> tuple[Finding, Bend | None]:
     }
     if real:
         return Finding("attention", THRESHOLD, worst.share, "curve", details), worst
-    reason = "straight" if worst.share <= THRESHOLD else "few_rows_bend" if large else "chance"
+    if large:
+        return Finding("unchecked", THRESHOLD, worst.share, "few_rows_bend", details), None
+    reason = "straight" if worst.share <= THRESHOLD else "chance"
     return Finding("ok", THRESHOLD, worst.share, reason, details), None
 
 

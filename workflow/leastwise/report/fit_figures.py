@@ -54,7 +54,7 @@ def intervals(rows: list[Json]) -> Json:
     return {
         "rows": placed,
         "zero": round(100 * float(axis.share(0)), 1),
-        "ticks": [(round(100 * share, 1), label) for share, label in axis.ticks(4)],
+        "ticks": [(round(100 * share, 1), label) for share, label in axis.ticks(7)],
     }
 
 

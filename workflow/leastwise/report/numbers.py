@@ -22,6 +22,11 @@ def to_place(value: float, place: int) -> str:
     return f"{digits}×10{str(power).translate(SUPERSCRIPTS)}"
 
 
+def without_zeros(text: str) -> str:
+    number, times, power = text.partition("×")
+    return (number.rstrip("0").rstrip(".") if "." in number else number) + times + power
+
+
 def significant(value: float | None, digits: int = 3) -> str:
     """Without trailing zeros, and without rounding a whole number of everyday size."""
     if value is None or not math.isfinite(value):
@@ -29,8 +34,7 @@ def significant(value: float | None, digits: int = 3) -> str:
     if abs(value) < 1e-300:
         return "0"
     place = magnitude(value) - digits + 1
-    number, times, power = to_place(value, min(place, 0) if abs(value) < 1e6 else place).partition("×")
-    return (number.rstrip("0").rstrip(".") if "." in number else number) + times + power
+    return without_zeros(to_place(value, min(place, 0) if abs(value) < 1e6 else place))
 
 
 def within(value: float | None, error: float | None) -> str:
@@ -38,6 +42,11 @@ def within(value: float | None, error: float | None) -> str:
     if not value or not error or not math.isfinite(value):
         return significant(value, 8)
     return to_place(value, max(magnitude(error) - 1, magnitude(value) - 14))
+
+
+def bare(value: float | None, error: float | None) -> str:
+    """For a value of the data's own, to which trailing zeros would add digits that it never had."""
+    return without_zeros(within(value, error))
 
 
 def p_value(p: float | None) -> str:

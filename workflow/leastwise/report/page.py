@@ -30,7 +30,8 @@ def slotted(frame: str) -> jinja2.Template:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    return slots.from_string(re.sub("<title>.*?</title>", "<title><!--{ title }--></title>", frame, count=1))
+    frame = re.sub("<title>.*?</title>", "<title><!--{ title }--></title>", frame, count=1)
+    return slots.from_string(frame.replace("</head>", '<!--{ part("head") }--></head>', 1))
 
 
 def shown_settings(analysis: Analysis) -> dict[str, str]:

@@ -48,12 +48,11 @@ def templates() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader(TEMPLATE / "parts"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters |= {
         "sig": numbers.significant,
         "within": numbers.within,
+        "bare": numbers.bare,
         "p": numbers.p_value,
         "fixed": numbers.fixed,
         "percent": numbers.percent,
