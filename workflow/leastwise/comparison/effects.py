@@ -29,7 +29,8 @@ def effects(profiles: Profiles) -> Json:
         for each in statements:
             with np.errstate(over="ignore"):
                 each |= {key: 100 * np.expm1(each[key] * np.log(base)) for key in ("estimate", "low", "high")}
-    stated = {each["variable"] for each in statements}
+    cut_short = {name for name, each in profiles.categories.items() if len(each.levels) > MOST_LEVELS + 1}
+    stated = {each["variable"] for each in statements} - cut_short
     return {
         "response": next(iter(response.uses)) if base else response.label,
         "in_percent": bool(base),

@@ -188,11 +188,11 @@ class Evaluator:
             raise InputError(
                 f"{self.source} gives {name} an option that it lacks.", f"Its options: {allowed}."
             )
-        state = self.learned.setdefault(ast.dump(node), {})
-        if not state:
+        if ast.dump(node) not in self.learned:
             if not np.isfinite(values).all():
                 return values  # The caller names the rows.
             self.check_basis(name, options, values)
+        state = self.learned.setdefault(ast.dump(node), {})
         options |= {"extrapolation": "extend"} if name == "bs" else {}
         finite = np.isfinite(values)
         try:

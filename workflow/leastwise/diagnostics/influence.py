@@ -51,15 +51,33 @@ def measure(fitted: Fitted) -> Finding:
     return Finding("ok", THRESHOLD, sizes[worst], "steady", details)
 
 
-def check(fitted: Fitted) -> Finding:
+def check(fitted: Fitted, curved: list[str]) -> Finding:
+    """`curved` is the formula that mends a curve, if any: a missed curve makes its ends influential."""
     finding = measure(fitted)
     if finding.status != "attention":
         return finding
-    other = fitted.without(culprits(fitted))
+    named = culprits(fitted)
+    effect = effect_without(fitted, named)
+    # Rows that pull in opposite directions hide each other when they are left out together.
+    if len(named) > 1 and finding.reason == "moves" and movement(effect) < THRESHOLD:
+        effect = max(effect, effect_without(fitted, named[:1]), key=movement)
     remedy = None
     if finding.reason == "moves":
-        remedy = fitted.cure(fitted.logged_formulas(fitted.design.formula.predictor_uses), measure)
-    return replace(finding, effect=fitted.changes(other) if other else None, remedy=remedy)
+        remedy = fitted.cure(
+            [*curved, *fitted.logged_formulas(fitted.design.formula.predictor_uses)], measure
+        )
+    return replace(finding, effect=effect, remedy=remedy)
+
+
+def effect_without(fitted: Fitted, places: Array) -> Json | None:
+    other = fitted.without(places)
+    return fitted.changes(other) | {"rows": np.sort(fitted.design.table.rows[places])} if other else None
+
+
+def movement(effect: Json | None) -> float:
+    if not effect or not (change := effect["largest"]):
+        return 0.0
+    return float(abs(change["after"] - change["before"]) / (change["error_before"] or 1))
 
 
 def influential_rows(fitted: Fitted, count: int = 10) -> list[Json]:

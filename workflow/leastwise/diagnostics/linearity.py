@@ -30,11 +30,13 @@ def judged(fitted: Fitted, tested: list[Bend]) -> tuple[Finding, Bend | None]:
     large = [bend for bend in ranked if bend.share > THRESHOLD and bend.p < STRICT_P / len(tested)]
     real = [bend for bend in large[:CONFIRMED] if robust_p(fitted, bend) < STRICT_P]
     # A predictor is more use to the reader than "the fitted values", if it bends nearly as much.
+    leading = real or large or ranked
     worst = next(
-        (bend for bend in real if bend.factor and bend.share > 0.7 * real[0].share), (real or ranked)[0]
+        (bend for bend in leading if bend.factor and bend.share > 0.7 * leading[0].share), leading[0]
     )
     details = {
         "term": worst.factor and worst.factor.label,
+        "variables": list(worst.factor.uses) if worst.factor else [],
         "p": worst.p,
         "terms": {bend.factor.label: {"share": bend.share, "p": bend.p} for bend in ranked if bend.factor},
     }

@@ -16,6 +16,7 @@ SHAPIRO_WILK_ROWS = 5000
 # second number whatever the skewness.
 ENOUGH_ROWS, ALWAYS_ENOUGH_ROWS = 100, 500
 RESAMPLES = 2000
+OUTLYING, MOST_OUTLIERS = 3.5, 2
 
 
 def normal_scores(count: int, ranks: Array) -> Array:
@@ -68,8 +69,20 @@ def resampled_multipliers(fitted: Fitted) -> Array:
     return np.asarray(np.where(fit.estimate > 0, high, -low))  # The side of the interval that faces zero.
 
 
-def check(fitted: Fitted) -> tuple[Finding, Json]:
-    """The finding, and the Shapiro-Wilk test."""
+def measure(fitted: Fitted) -> Finding:
+    return judged(fitted, shapiro_wilk(fitted))
+
+
+def outliers_at_fault(fitted: Fitted) -> Array:
+    """The few rows, if any, without which the residuals look normal."""
+    places = np.flatnonzero(np.abs(fitted.fit.studentized) > OUTLYING)
+    other = fitted.without(places) if 0 < len(places) <= MOST_OUTLIERS else None
+    cured = other and (not other.fit.has_noise or measure(other).status == "ok")
+    return np.sort(fitted.design.table.rows[places if cured else []])
+
+
+def check(fitted: Fitted, curved: list[str]) -> tuple[Finding, Json]:
+    """The finding, and the Shapiro-Wilk test. `curved` is the formula that mends a curve, if any."""
     test = shapiro_wilk(fitted)
     finding = judged(fitted, test)
     if finding.status != "attention":
@@ -78,5 +91,6 @@ def check(fitted: Fitted) -> tuple[Finding, Json]:
     effect = fitted.error_changes(
         (errors, multiplier), (errors * resampled_multipliers(fitted) / multiplier, multiplier)
     )
-    remedy = fitted.cure(fitted.logged_formulas(), lambda other: judged(other, shapiro_wilk(other)))
-    return replace(finding, effect=effect, remedy=remedy), test
+    remedy = fitted.cure([*curved, *fitted.logged_formulas()], measure)
+    details = finding.details | {"outliers": outliers_at_fault(fitted)}
+    return replace(finding, details=details, effect=effect, remedy=remedy), test
