@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from leastwise.dataset.cells import Source
-from leastwise.dataset.numbers import Shapes, proven_marks, spelling
+from leastwise.dataset.numbers import Shapes, proven_marks, shape_of, spelling
 from leastwise.errors import InputError, quoted
 
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -22,10 +22,10 @@ class MarkEvidence:
     def of(cls, source: Source, declared: str | None) -> Self:
         marks: set[str] = set()
         for column in zip(*source.preview[:200], strict=False):
-            text = [cell for cell in column if isinstance(cell, str) and cell.strip()]
+            text = [shape_of(cell) for cell in column if isinstance(cell, str) and cell.strip()]
             # A column of remarks or section numbers says nothing about the file's numbers.
             if sum(spelling(cell) is not None for cell in text) > len(text) / 2:
-                marks.update(proven_marks(text))
+                marks.update(proven_marks(set(text)))
         return cls(declared, frozenset(marks), source.separator)
 
     @property

@@ -91,6 +91,10 @@ def proven_marks(cells: Iterable[str]) -> dict[str, str]:
     return {next(iter(spelt.by_mark)): cell for cell, spelt in spellings if spelt and len(spelt.by_mark) == 1}
 
 
+def shape_of(text: str) -> str:
+    return text.encode().translate(TO_SHAPE).decode()
+
+
 def rewritten(text: Any, table: bytes, dropped: bytes = b"", lengths: Array | None = None) -> Any:
     """Translate the bytes of all cells in one call. `lengths` are the cells' sizes afterwards."""
     _, offset_buffer, data = text.buffers()

@@ -15,6 +15,8 @@ THRESHOLD = 1.2
 # A fan can leave the errors alone and still mislead about single rows: this is the factor between the
 # spreads in the thirds of the rows with the highest and the lowest fitted values.
 SPREAD_THRESHOLD = 1.5
+# A robust error this many times the classical one counts without any test.
+GROSS_FACTOR = 1.5
 
 
 def breusch_pagan(fitted: Fitted) -> Json:
@@ -72,12 +74,15 @@ def judged(fitted: Fitted, test: Json) -> Finding:
     is_real = test["p"] is not None and test["p"] < STRICT_P
     moves_errors = np.any((factors >= THRESHOLD) & (is_real | (chance_of_ratios(fitted) < STRICT_P)))
     size, details = float(factors.max()), {"spread_ratio": spread}
-    if not moves_errors and not (is_real and not 1 / SPREAD_THRESHOLD < spread < SPREAD_THRESHOLD):
+    is_uneven = moves_errors or (is_real and not 1 / SPREAD_THRESHOLD < spread < SPREAD_THRESHOLD)
+    # HC2, since HC3 exceeds the classical error in any small table.
+    if not is_uneven and np.all(fit.errors["hc2"][slopes] < GROSS_FACTOR * fit.errors["classical"][slopes]):
         return Finding("ok", THRESHOLD, size, "even" if size < THRESHOLD else "chance", details)
     effect = fitted.error_changes(fitted.errors_of("classical"), fitted.errors_of("hc3"))
+    reason = "uneven" if is_uneven else "some_rows"
     if fit.kind == "classical":
-        return Finding("attention", THRESHOLD, size, "uneven", details, effect, Remedy("std_errors", "hc3"))
-    return Finding("handled", THRESHOLD, size, "uneven", details, effect)
+        return Finding("attention", THRESHOLD, size, reason, details, effect, Remedy("std_errors", "hc3"))
+    return Finding("handled", THRESHOLD, size, reason, details, effect)
 
 
 def check(fitted: Fitted) -> tuple[Finding, Json]:

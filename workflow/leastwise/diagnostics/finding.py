@@ -11,6 +11,8 @@ type Status = Literal["ok", "handled", "attention", "unchecked"]
 STRICT_P = 0.01
 # With fewer spare rows, residuals show the design more than the noise.
 FEWEST_SPARE_ROWS = 5
+# The studentised residual of a gross outlier.
+OUTLYING = 3.5
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from leastwise.arrays import Array, Json
-from leastwise.diagnostics.finding import Finding
+from leastwise.diagnostics.finding import OUTLYING, Finding
 from leastwise.diagnostics.fitted import Fitted
 
 # How far leaving one row out moves a slope, in the classical errors of the fit without it (DFBETAS).
@@ -27,9 +27,12 @@ def shifts(fitted: Fitted) -> Array:
 
 
 def culprits(fitted: Fitted) -> Array:
+    """The rows past the threshold, worst first, and with them any gross outlier that pulls half as hard."""
     sizes = np.where(fitted.fit.alone, np.inf, shifts(fitted))
     top = largest(sizes, MOST_NAMED)
-    return np.asarray(top[sizes[top] > THRESHOLD])
+    is_past = sizes[top] > THRESHOLD
+    is_outlier = (sizes[top] > THRESHOLD / 2) & (np.abs(fitted.fit.studentized[top]) > OUTLYING)
+    return np.asarray(top[is_past | (is_outlier & is_past.any())])
 
 
 def measure(fitted: Fitted) -> Finding:

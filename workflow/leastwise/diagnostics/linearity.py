@@ -16,6 +16,8 @@ from leastwise.diagnostics.fitted import Fitted
 THRESHOLD = 0.05
 # At most so many of the largest bends get the second, robust test.
 CONFIRMED = 10
+# A bend this large and this unlikely is short of proof, and too much to call the line straight.
+DOUBTFUL_SHARE, DOUBTFUL_P = 0.25, 0.1
 
 
 def judged(fitted: Fitted, tested: list[Bend]) -> tuple[Finding, Bend | None]:
@@ -44,6 +46,8 @@ def judged(fitted: Fitted, tested: list[Bend]) -> tuple[Finding, Bend | None]:
         return Finding("attention", THRESHOLD, worst.share, "curve", details), worst
     if large:
         return Finding("unchecked", THRESHOLD, worst.share, "few_rows_bend", details), None
+    if worst.share > DOUBTFUL_SHARE and worst.p < DOUBTFUL_P:
+        return Finding("unchecked", THRESHOLD, worst.share, "chance", details), None
     reason = "straight" if worst.share <= THRESHOLD else "chance"
     return Finding("ok", THRESHOLD, worst.share, reason, details), None
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special, stats
 
 from leastwise.arrays import Array, Json
-from leastwise.diagnostics.finding import STRICT_P, Finding
+from leastwise.diagnostics.finding import OUTLYING, STRICT_P, Finding
 from leastwise.diagnostics.fitted import Fitted
 
 # One less the squared correlation in the Q-Q plot.
@@ -16,7 +16,7 @@ SHAPIRO_WILK_ROWS = 5000
 # second number whatever the skewness.
 ENOUGH_ROWS, ALWAYS_ENOUGH_ROWS = 100, 500
 RESAMPLES = 2000
-OUTLYING, MOST_OUTLIERS = 3.5, 2
+MOST_OUTLIERS = 2
 
 
 def normal_scores(count: int, ranks: Array) -> Array:

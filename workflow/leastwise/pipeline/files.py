@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 REPORT = "reports/site/{name}.html"
-COLLECTION = "reports/site/{collection}.html"
 INDEX = "reports/site/index.html"
 SUMMARY = "results/{name}/summary.json"
 COEFFICIENTS = "results/{name}/coefficients.csv"
@@ -23,8 +22,6 @@ MANIFEST = "results/site.json"
 
 # Beside Snakemake's own records, so that deleting one deletes both.
 WORK = ".snakemake/leastwise"
-# Made when absent. Being newer than any output, it then reruns what Snakemake has no record of.
-STAMP = f"{WORK}/stamp"
 LOCK = f"{WORK}/lock"
 DIGESTS = f"{WORK}/digests.json"
 FAILURES = f"{WORK}/failures"
@@ -35,6 +32,9 @@ MODEL, FIT, TRAINING, DIAGNOSIS, RIVALS, PREDICTED, DRAWINGS = (
     f"{OWN}/{part}.pickle"
     for part in ("model", "fit", "training", "diagnosis", "rivals", "predicted", "drawings")
 )
+KEYS = OWN + "/keys"
+# What belongs to no analysis is kept under this name, which none can have.
+SITE = "index"
 ALIGNMENT = 64
 
 

@@ -1,9 +1,9 @@
 """What the rules ask about a run: its targets, what each step depends on, and its resources."""
 
+import hashlib
 import json
 import math
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +24,25 @@ STEPS = {
     "fit_rivals": ((*LOADING, *INFERENCE, "compare"), ("comparison/rivals.py",)),
     "predict": (("data", "read", "predict"), ("comparison/predictions.py", "report/exports.py")),
     "compare": (("data", "formula", "predict"), ("comparison", "report/exports.py")),
-    "fill_report": (None, ("report", "pipeline/publishing.py")),
 }
 # Packed and columnar files hold several times their size.
 PLAIN_SUFFIXES, PACKED_GROWTH = (".csv", ".tsv", ".txt", ".dta", ".sav"), 6
+
+
+def saved_keys(name: str, keys: dict[str, Settings]) -> dict[str, str]:
+    """Save each step's key under its own digest, so that any change gives the rule another input.
+
+    Snakemake's `params` would do too, but comparing them imports pandas, even with nothing to do.
+    """
+    paths = {}
+    for step, key in keys.items():
+        text = json.dumps(key)
+        paths[step] = (
+            f"{files.KEYS.format(name=name)}/{step}.{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
+        )
+        if not Path(paths[step]).exists():
+            files.write_text(paths[step], text)
+    return paths
 
 
 class Plan:
@@ -37,43 +52,45 @@ class Plan:
         self.digests = digests.DataDigests()
         paths = {each[key] for each in self.analyses.values() for key in ("data", "predict") if key in each}
         self.contents = {path: self.digests.of(path) for path in paths}
+        self.template = digests.of_files(path for path in (TEMPLATE / "parts").iterdir() if path.is_file())
+        self.keys = {name: saved_keys(name, self.analysis_keys(own)) for name, own in self.analyses.items()}
+        for name, collection in self.collections.items():
+            self.keys[name] = saved_keys(name, {"compare_files": self.page_key(collection)})
+        sources = digests.of_files(path for path in TEMPLATE.iterdir() if path.is_file())
+        site: dict[str, Settings] = {
+            "render_quarto": {"code": [sources, digests.of_code("report/quarto.py")]}
+        }
+        if not requested.is_one_off:
+            site["index"] = self.page_key({"entries": self.entries()})
+        self.keys[files.SITE] = self.site_keys = saved_keys(files.SITE, site)
 
-    @cached_property
-    def template(self) -> str:
-        return digests.of_files(path for path in (TEMPLATE / "parts").iterdir() if path.is_file())
+    def analysis_keys(self, own: Settings) -> dict[str, Settings]:
+        keys = {"fill_report": self.page_key({"settings": own})}
+        for step, (seen, code) in STEPS.items():
+            settings = {key: value for key, value in own.items() if key in seen}
+            keys[step] = {
+                "settings": settings,
+                "sha256": {
+                    key: self.contents[settings[key]] for key in ("data", "predict") if key in settings
+                },
+                "code": list(map(digests.of_code, code)),
+                "versions": digests.versions(),
+            }
+        return keys
+
+    def page_key(self, content: Settings) -> Settings:
+        return content | {
+            "code": [digests.of_code("report"), digests.of_code("pipeline/publishing.py"), self.template]
+        }
 
     def key(self, step: str) -> Callable[[Any], str]:
-        keys, code = STEPS[step]
+        return lambda wildcards: self.keys[wildcards.name][step]
 
-        def key_of(wildcards: Any) -> str:
-            own = self.analyses[wildcards.name]
-            settings = {key: value for key, value in own.items() if keys is None or key in keys}
-            return json.dumps(
-                {
-                    "settings": settings,
-                    "sha256": {
-                        key: self.contents[settings[key]] for key in ("data", "predict") if key in settings
-                    },
-                    "code": [*map(digests.of_code, code), self.template if keys is None else ""],
-                    "versions": digests.versions(),
-                }
-            )
-
-        return key_of
-
-    def frame_key(self) -> str:
-        sources = (path for path in TEMPLATE.iterdir() if path.is_file())
-        return json.dumps({"code": [digests.of_files(sources), digests.of_code("report/quarto.py")]})
-
-    def site_key(self, content: Settings) -> str:
-        code = [digests.of_code("report"), digests.of_code("pipeline/publishing.py"), self.template]
-        return json.dumps(content | {"code": code})
-
-    def collection_key(self, wildcards: Any) -> str:
-        return self.site_key(self.collections[wildcards.collection])
-
-    def index_key(self) -> str:
-        return self.site_key({"entries": self.entries()})
+    def remove_old_keys(self) -> None:
+        for name, current in self.keys.items():
+            for path in Path(files.KEYS.format(name=name)).iterdir():
+                if path.name.partition(".")[0] in current and str(path) not in current.values():
+                    path.unlink()
 
     def entries(self) -> list[Settings]:
         """The index's list, in which a pattern's files stand under it."""
@@ -99,7 +116,7 @@ class Plan:
         ]
 
     def members_reports(self, wildcards: Any) -> list[str]:
-        return [files.REPORT.format(name=name) for name in self.collections[wildcards.collection]["members"]]
+        return [files.REPORT.format(name=name) for name in self.collections[wildcards.name]["members"]]
 
     def pages(self) -> list[str]:
         return [files.REPORT.format(name=name) for name in [*self.analyses, *self.collections]]

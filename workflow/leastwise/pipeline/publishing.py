@@ -9,9 +9,6 @@ from leastwise.errors import InputError
 from leastwise.pipeline import files
 from leastwise.pipeline.job import Job
 
-# Failures that belong to no analysis are kept under this name, which none can have.
-SITE = "index"
-
 
 def record_failure(name: str, error: InputError) -> None:
     files.write_text(

@@ -1,5 +1,6 @@
 """What happens around the rules: the lock, and keeping the site true after removals and failures."""
 
+import atexit
 import fcntl
 import gc
 import json
@@ -16,25 +17,24 @@ from leastwise.pipeline import files, publishing
 from leastwise.pipeline.analyses import Analyses, built_names, requested
 from leastwise.pipeline.plan import Plan
 
-# Linear algebra stays on one thread, so that the bytes do not depend on the cores. Blocks run in parallel.
+# Blocks run in parallel, so the libraries need start no threads of their own.
 ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def open_plan(workflow: Any) -> Plan:
     """Called as the Snakefile is read, before any job, and again inside each cluster job."""
     os.environ.update(dict.fromkeys(ONE_THREAD, "1"))
-    # The collector would scan every imported object many times over, which is a fifth of a small run.
+    # The collector would scan every imported object many times over, and once more at exit.
     gc.freeze()
     gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     given = workflow.config_settings
     may_write = workflow.is_main_process and not workflow.output_settings.dryrun
     try:
         plan = checked_plan(given.config_args or [], given.configfiles, may_write=may_write)
-    except InputError as error:
+    except (InputError, OSError) as error:
         # Anything else that is raised here, Snakemake prints with a traceback.
         sys.exit(f"Error: {error}")
-    if not Path(files.STAMP).exists():
-        files.write_text(files.STAMP, os.urandom(8).hex())
     if may_write:
         plan.digests.save()
     return plan
@@ -76,6 +76,7 @@ def hold_lock(folder: Path) -> IO[str]:
 def start(plan: Plan) -> None:
     hold_lock(Path.cwd())
     shutil.rmtree(files.FAILURES, ignore_errors=True)
+    plan.remove_old_keys()
     if not plan.requested.is_one_off:
         remove_unlisted(plan.requested)
 
@@ -96,7 +97,7 @@ def after_failure(plan: Plan) -> None:
     for name in failures.keys() & plan.requested.names:
         files.withdraw(name)
     if not plan.requested.is_one_off:
-        write_failed_index(plan.entries(), failures.get(publishing.SITE, {}).get("problem"))
+        write_failed_index(plan.entries(), failures.get(files.SITE, {}).get("problem"))
     for name, collection in plan.collections.items():
         files.withdraw(name, [files.REPORT])
         with suppress(OSError):

@@ -1,12 +1,13 @@
 """Running one rule's step: its log, its cores, and what a failure leaves behind."""
 
-import importlib
 import json
 import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from leastwise.errors import InputError
@@ -21,7 +22,7 @@ OUTDATES = {"load": files.PUBLISHED, "fit_ols": files.PUBLISHED[:4], "fill_repor
 IMPORTING = threading.Lock()
 
 
-def run(rule: str, inputs: Any, outputs: Any, params: Any, log: Any, wildcards: Any, cores: int) -> None:
+def run(rule: str, inputs: Any, outputs: Any, log: Any, wildcards: Any, cores: int) -> None:
     started, name = time.perf_counter(), wildcards.get("name")
     CORES.set(cores)
     try:
@@ -30,23 +31,32 @@ def run(rule: str, inputs: Any, outputs: Any, params: Any, log: Any, wildcards: 
         module = publishing
         if rule not in PUBLISHING_STEPS:
             with IMPORTING:
-                module = importlib.import_module("leastwise.pipeline.computing")
+                module = computing_steps()
         imported = time.perf_counter()
-        getattr(module, rule)(
-            Job(name or wildcards.get("collection"), inputs, outputs, json.loads(params.key))
-        )
+        getattr(module, rule)(Job(name, inputs, outputs, json.loads(Path(inputs.key).read_bytes())))
         ended = time.perf_counter()
         Path(log[0]).write_text(f"imports: {imported - started:.3f} s\nwork: {ended - imported:.3f} s\n")
         return
     except Exception as error:
         failure = explained(error, log[0])
         with suppress(OSError):
-            publishing.record_failure(name or publishing.SITE, failure)
+            publishing.record_failure(name or files.SITE, failure)
             Path(log[0]).write_text(
                 f"{failure}\n" if failure is error else traceback.format_exc(), encoding="utf-8"
             )
     # Raised anew, since Snakemake prints every frame of a traceback.
     raise InputError(f"{name}: {failure.problem}" if name else failure.problem, failure.advice)
+
+
+@cache
+def computing_steps() -> ModuleType:
+    """Linear algebra stays on one thread, so that the bytes do not depend on the cores."""
+    from threadpoolctl import threadpool_limits
+
+    from leastwise.pipeline import computing
+
+    threadpool_limits(1)
+    return computing
 
 
 def explained(error: Exception, log: str) -> InputError:

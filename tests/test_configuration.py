@@ -1,0 +1,91 @@
+import json
+
+import pytest
+import yaml
+
+import leastwise
+from leastwise.configuration import analysis_schema
+from leastwise.pipeline.analyses import configured
+from support import ROOT, estimates
+
+START = "analyses:\n  a:\n    data: a.csv\n    formula: y ~ x\n"
+
+
+def test_values_are_read_as_typed(write):
+    more = "    title: 2024\n    reference: {smoker: No, store: 01}\n    read: {sheet: 2024, missing: -200}\n"
+    more += "    descent: {learning_rate: 1e-3, max_steps: 1e4, scale: no}\n    weights:\n"
+    assert configured([write(START + more, "c.yaml")]).settings["a"] == {
+        "data": "a.csv",
+        "formula": "y ~ x",
+        "title": "2024",
+        "reference": {"smoker": "No", "store": "01"},
+        "read": {"sheet": "2024", "missing": ["-200"]},
+        "descent": {"learning_rate": 0.001, "max_steps": 10_000, "scale": False},
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("descent: {optimiser: adam}", 'Did you mean "optimizer"'),
+        ("encoding: cp932", "belongs under `read`"),
+        ("std_errors: hc4", "Did you mean"),
+        ("confidence: 95", "such as 0.95"),
+        ("descent: {learning_rate: fast}", "or auto"),
+        ("std_errors: cluster", "no `cluster`"),
+        ("compare: [y ~ 1]", "keys with values"),
+    ],
+)
+def test_a_bad_setting_is_explained(write, line, words):
+    assert words in str(configured([write(f"{START}    {line}\n", "c.yaml")]).faults["a"])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (START + "    formula: y ~ z\n", "comes again in line 5"),
+        (START.replace(" a:", " Index:"), "cannot name"),
+        (START.replace(" a:", " ../a:"), "cannot name"),
+        (START + "  A: {data: a.csv, formula: y ~ x}\n", "both be named"),
+        (START.replace("y ~ x", "`a b` ~ x"), "single quotes"),
+        (START.replace("analyses", "analysis"), 'Did you mean "analyses"'),
+        ("", "no `analyses`"),
+    ],
+)
+def test_a_bad_file_is_explained(write, text, words):
+    with pytest.raises(leastwise.InputError, match=words):
+        configured([write(text, "c.yaml")])
+
+
+def keys_of(rules):
+    return [name for key, inner in rules.get("properties", {}).items() for name in (key, *keys_of(inner))]
+
+
+def test_the_docs_name_every_key():
+    page = (ROOT / "docs/configuration.md").read_text("utf-8")
+    assert [key for key in keys_of(analysis_schema()) if f"| `{key}` |" not in page] == []
+
+
+def absent(stored, now, path=""):
+    if isinstance(stored, list):
+        return [lost for old, new in zip(stored, now, strict=True) for lost in absent(old, new, path)]
+    if not isinstance(stored, dict):
+        return []
+    return [
+        lost
+        for key in stored
+        for lost in (absent(stored[key], now[key], f"{path}.{key}") if key in now else [f"{path}.{key}"])
+    ]
+
+
+def test_what_users_stored_in_format_1_still_opens_and_means_the_same(monkeypatch):
+    folder = ROOT / "tests/stored/format-1"
+    monkeypatch.chdir(ROOT)
+    settings = configured([folder / "config.yaml"]).settings["everything"]
+    assert (
+        settings.keys()
+        == yaml.safe_load((folder / "config.yaml").read_bytes())["analyses"]["everything"].keys()
+    )
+    stored, now = json.loads((folder / "summary.json").read_bytes()), leastwise.fit(**settings).summary
+    assert absent(stored, now) == []
+    assert estimates(now) == pytest.approx(estimates(stored))

@@ -1,0 +1,209 @@
+"""The real pages, as source and in headless Chromium."""
+
+import csv
+import getpass
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+import yaml
+from playwright.sync_api import sync_playwright
+
+from support import ROOT, Project, shop, visible_text
+
+# One worker builds the site once.
+pytestmark = pytest.mark.xdist_group("pages")
+
+MARKUP = ["<script>alert(1)</script>", "{{< env HOME >}}", "$a$ *b* c|d", "<!--{ 6 * 7 }-->", "関西{0}"]
+TITLE = "</title><b>Title</b> {{< env USER >}} {{ 6 * 7 }}"
+OWN = {
+    "markup": {
+        "data": "markup.csv",
+        "formula": 'sales ~ `=1+1` * `<i>"kind"`',
+        "title": TITLE,
+        "predict": "markup.csv",
+    },
+    "diverged": {"descent": {"learning_rate": 50}},
+    "limit": {"formula": "sales ~ 0 + price", "descent": {"max_steps": 1, "optimizer": "adam"}},
+    "exact": {"formula": "I(2 * price + temperature) ~ price + temperature"},
+    "mean": {"formula": "sales ~ 1"},
+    "flawed": {"data": "flawed.csv", "formula": "sales ~ temperature + twin + price", "time": "day"},
+    "tall": {"data": "tall.csv", "formula": "sales ~ .", "cluster": "city"},
+    "wide": {"data": "tall.csv", "formula": "sales ~ price + C(city)"},
+    "stores": {"data": "store*.csv"},
+}
+PAGES = ["index", "three-days", "icecream", "penguins", *OWN]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    project, random = Project(tmp_path_factory.mktemp("site") / "work"), np.random.default_rng(0)
+    markup = shop().assign(
+        **{
+            "=1+1": shop().price,
+            '<i>"kind"': MARKUP * 8,
+            "email": [f"buyer{n}@example.org" for n in range(40)],
+        }
+    )
+    markup.to_csv(project / "markup.csv", index=False)
+    flawed = shop(80).assign(day=range(80), twin=lambda t: t.temperature + np.sin(t.day))
+    flawed["sales"] += 3 * flawed.temperature**2 + 900 * np.sin(flawed.day / 9) + 5000 * (flawed.day == 0)
+    flawed.to_csv(project / "flawed.csv", index=False)
+    tall = shop(30_000).assign(
+        city=random.integers(0, 120, 30_000),
+        **{f"x{n}": random.normal(size=30_000).round(3) for n in range(21)},
+    )
+    tall.loc[12_343, ["price", "sales"]] = 90, 30_000
+    tall.to_csv(project / "tall.csv", index=False)
+    for seed in range(2):
+        shop(seed=seed).to_csv(project / f"store{seed}.csv", index=False)
+    examples = yaml.safe_load((ROOT / "config/config.yaml").read_bytes())["analyses"]
+    project.configure(
+        **OWN, **{name: each | {"data": str(ROOT / each["data"])} for name, each in examples.items()}
+    )
+    project.run(env=os.environ | {"HOME": str(project.folder.parent), "USER": "someone-private"})
+    return project
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        names = ("chromium", "chromium-browser", "google-chrome")
+        found = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
+        if not Path(found).exists():
+            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], capture_output=True)
+        if not Path(found).exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                "No Chromium was found, and none could be installed."
+            )
+        yield playwright.chromium.launch(executable_path=found, args=QUIET)
+
+
+def opened(browser, site, name, **options):
+    page, complaints = browser.new_page(**options), []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("dialog", lambda dialog: (complaints.append("dialog"), dialog.dismiss()))
+    address = (site / f"reports/site/{name}.html").as_uri()
+    page.on("request", lambda request: request.url == address or complaints.append(request.url))
+    page.goto(address)
+    return page, complaints
+
+
+UNDRAWN = """() => [...document.querySelectorAll("svg.chart")].filter((chart) => {
+    const box = chart.getBoundingClientRect(), marks = [...chart.querySelectorAll(".marks path:not(.guide)")];
+    const isSeen = (mark) => {
+        const own = mark.getBoundingClientRect();
+        return mark.getTotalLength() > 0 && own.right >= box.left && own.left <= box.right
+            && own.bottom >= box.top && own.top <= box.bottom && getComputedStyle(mark).stroke !== "none";
+    };
+    return box.width < 250 || !chart.getAttribute("aria-label") || !marks.some(isSeen);
+}).map((chart) => chart.getAttribute("aria-label"))"""
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_on_a_phone_every_figure_is_drawn_with_no_error_request_or_sideways_scroll(browser, site, name):
+    page, complaints = opened(browser, site, name, viewport={"width": 390, "height": 800})
+    page.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
+    assert page.evaluate(UNDRAWN) == []
+    assert page.locator("svg.chart").count() >= (0 if name in ("index", "stores") else 8)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert re.findall(r"\b(?:nan|None|inf|undefined)\b", page.inner_text("body")) == []
+    assert complaints == []
+
+
+@pytest.mark.parametrize("name", ["three-days", "penguins"])
+def test_the_explorer_diverges_past_the_limit_by_keyboard(browser, site, name):
+    page, complaints = opened(browser, site, name)
+
+    def loss_fell():
+        heights = page.get_attribute("[data-chart=loss] .live", "d").split()[1::2]
+        return int(heights[-1]) > int(heights[0])
+
+    def drawn():
+        return [mark.get_attribute("d") for mark in page.locator("#explorer .live").all()]
+
+    assert (loss_fell(), "Diverges" in page.inner_text("#explorer-status")) == (True, False)
+    for control, key in (("step", "Home"), ("momentum", "Space"), ("scale", "Space"), ("rate", "End")):
+        before = drawn()
+        page.press(f"#explorer-{control}", key)
+        assert all(old != new for old, new in zip(before, drawn(), strict=True)), control
+    assert (loss_fell(), "Diverges" in page.inner_text("#explorer-status")) == (False, True)
+    page.press("#explorer-play", "Enter")
+    page.locator("#explorer-step-value", has_text=re.compile("^[2-9]$")).wait_for()
+    assert complaints == []
+
+
+def test_without_javascript_the_static_figures_remain(browser, site):
+    page, _ = opened(browser, site, "penguins", java_script_enabled=False)
+    assert not page.is_visible("#explorer")
+    assert page.get_by_role(
+        "img", name="path across the loss contours to the least-squares point"
+    ).is_visible()
+
+
+def test_users_text_is_shown_as_typed(browser, site):
+    page, _ = opened(browser, site, "markup")
+    assert (page.title(), page.inner_text("h1")) == (TITLE, TITLE)
+    assert [level for level in MARKUP if level not in page.locator(".legend").first.inner_text()] == []
+    assert TITLE in visible_text(site.page("index"))
+
+
+def test_exports_keep_users_text_inert(site):
+    saved = (site / "results/markup/coefficients.csv").read_text("utf-8")
+    downloads = dict(
+        re.findall(r'download="coefficients.(\w+)" href="data:[^,]*,([^"]*)"', site.page("markup"))
+    )
+    assert unquote(downloads["csv"]) == saved
+    assert [row["term"] for row in csv.DictReader(io.StringIO(saved.lstrip("\ufeff")))][:2] == [
+        "Intercept",
+        "'=1+1",
+    ]
+    assert ",'=1+1," in (site / "results/markup/descent.csv").read_text("utf-8")
+    assert r"\<script\>" in unquote(downloads["md"])
+    assert r"\{\{\textless{} env HOME" in unquote(downloads["tex"])
+
+
+def test_the_site_holds_nothing_private_and_only_relative_links(site):
+    private = [
+        "buyer",
+        "email",
+        str(site.folder.parent),
+        str(ROOT),
+        "someone-private",
+        f"/{getpass.getuser()}/",
+    ]
+    for path in (site / "reports/site").iterdir():
+        html = path.read_text("utf-8")
+        assert [word for word in private if word in html] == [], path.name
+        for link in re.findall(r'href="(?!data:)([^"]*)"', html):
+            assert f'id="{link[1:]}"' in html if link.startswith("#") else (path.parent / link).exists(), link
+
+
+def test_the_first_screen_gives_the_answer_and_the_method_works_the_sums(site):
+    text = visible_text(site.page("three-days"))
+    assert "sales = −2.667 + 1.25 × temperature" in text
+    assert "too few rows to check" in text
+    assert "ω₁ = 250 / 200 = 1.25" in text
+    assert "Read with care: linearity, independence, normality and collinearity" in visible_text(
+        site.page("flawed")
+    )
+    assert (
+        "The largest stable rate is"
+        in visible_text(site.page("diverged")).partition("The neuron diverged")[2][:300]
+    )
+
+
+def test_a_tall_tables_page_is_small_and_keeps_its_influential_row(site):
+    html = site.page("tall")
+    assert len(html.encode()) < 1_500_000
+    assert len(re.search(r'(?s)<div id="explorer".*?</script>\s*</div>', html)[0].encode()) < 150_000
+    assert ">12345</text>" in html
