@@ -36,7 +36,7 @@ status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 sys.exit(status)
 """
-PATIENCE_SECONDS = 150
+PATIENCE_SECONDS = 120
 
 
 @dataclass(frozen=True, order=True)

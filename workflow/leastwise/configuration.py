@@ -51,7 +51,8 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
         detail = " ".join(re.sub(r'in "<[^>]*>",', "in", str(error)).split())
         raise InputError(
             f"{origin} is not valid YAML: {detail}.",
-            "Save it as UTF-8, indent with spaces, and put 'single quotes' around a value that starts "
+            "Save it as UTF-8, use ordinary spaces (no tabs or no-break ones), and put 'single "
+            "quotes' around a value that starts "
             "with a backtick or holds a colon and a space.",
         ) from None
 
