@@ -130,3 +130,12 @@ def test_a_tiny_table_is_not_vouched_for():
     assert {found[name] for name in ("linearity", "equal_variance", "normality", "influence")} == {
         "unchecked"
     }
+
+
+def test_a_missing_intercept_is_not_called_a_curve():
+    check = summary(simulated(), "y ~ 0 + a + b")["checks"]["linearity"]
+    assert (check["status"], check["reason"], check["remedy"]["value"]) == (
+        "attention",
+        "no_constant",
+        FORMULA,
+    )

@@ -106,3 +106,10 @@ def test_combinations_that_the_data_never_had_are_flagged():
     made = leastwise.fit(table, "sales ~ price + twin + double", predict=new).predictions
     assert ["unusual combination" in note for note in made.note] == [False, True, False]
     assert made.prediction.isna().tolist() == [False, False, True]
+
+
+def test_a_reference_for_a_rivals_column_costs_the_main_fit_no_row():
+    table = TABLE.assign(region=TABLE.region.mask(TABLE.index < 4))
+    result = summary(table, "sales ~ price", reference={"region": "West"}, compare={"more": "sales ~ region"})
+    assert (result["rows"]["used"], result["comparisons"][1]["rows"]) == (60, 56)
+    assert list(result["comparisons"][1]["coefficients"])[1:] == ["region[T.North]", "region[T.South]"]

@@ -14,7 +14,7 @@ from leastwise.dataset.table import Column
 from leastwise.design.expression import BASES, Expression
 from leastwise.design.formula import columns_of
 
-MOST_VARIABLES, MOST_LEVELS, MOST_GROUPS = 6, 4, 4
+MOST_VARIABLES, MOST_LEVELS, MOST_GROUPS = 6, 6, 4
 LOG_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
 PERCENT_STEP = 10
 
@@ -29,8 +29,7 @@ def effects(profiles: Profiles) -> Json:
         for each in statements:
             with np.errstate(over="ignore"):
                 each |= {key: 100 * np.expm1(each[key] * np.log(base)) for key in ("estimate", "low", "high")}
-    cut_short = {name for name, each in profiles.categories.items() if len(each.levels) > MOST_LEVELS + 1}
-    stated = {each["variable"] for each in statements} - cut_short
+    stated = {each["variable"] for each in statements}
     return {
         "response": next(iter(response.uses)) if base else response.label,
         "in_percent": bool(base),
@@ -73,8 +72,8 @@ def statements_on(profiles: Profiles, name: str) -> Iterator[Json]:
 def steps(profiles: Profiles, name: str, factors: set[Expression]) -> Iterator[tuple[Json, Column]]:
     """How to word a change in the variable, and its two values."""
     if category := profiles.categories.get(name):
-        others = [code for code in profiles.commonest(name, MOST_LEVELS + 1) if code != category.reference]
-        for code in others[:MOST_LEVELS]:
+        others = [code for code in range(len(category.levels)) if code != category.reference]
+        for code in others if len(category.levels) <= MOST_LEVELS else []:
             wording = {
                 "kind": "level",
                 "level": category.levels[code],

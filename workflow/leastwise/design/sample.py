@@ -17,7 +17,7 @@ from leastwise.design.expression import Expression, merged_uses, parse_expressio
 from leastwise.design.formula import Formula, columns_of, parse_formula
 from leastwise.design.matrix import Roles
 from leastwise.design.tokens import names_in, tokenize
-from leastwise.errors import InputError, counted, listing, quoted, suggestion
+from leastwise.errors import InputError, counted, listing, quoted
 from leastwise.settings import Analysis
 
 
@@ -39,16 +39,13 @@ def draw_sample(data: Any, analysis: Analysis) -> Sample:
     roles = resolve_roles(analysis, header)
     formula = parse_formula(analysis.formula, header, roles.columns)
     where = parse_expression(tokenize(analysis.where), header) if analysis.where else None
-    for name in roles.reference.keys() - formula.predictor_uses.keys():
-        advice = suggestion(name, formula.predictor_uses)
-        raise InputError(f"`reference` names {quoted(name)}, which is not a predictor.", advice)
-    uses = merged_uses(formula.uses, role_uses(roles))
+    uses = uses_of(formula, roles)
     reading = read_table(source, merged_uses(uses, where.uses if where else {}), analysis.read)
     notes = [*reading.notes, *formula.notes]
     kept = chosen_rows(reading, where, notes)
     reading.refuse_strays(kept, uses)
     formula = without_empty_dotted(formula, reading.table, notes)
-    used = list(merged_uses(formula.uses, role_uses(roles)))
+    used = list(uses_of(formula, roles))
     table = replace(reading.table, columns={name: reading.table.columns[name] for name in used})
     kept = weighted_rows(table, roles, complete_rows(table, kept, notes), notes)
     if not kept.any():
@@ -74,9 +71,12 @@ def resolve_roles(analysis: Analysis, header: Header) -> Roles:
     return Roles(weights, cluster, time, {resolve(name): level for name, level in analysis.reference.items()})
 
 
-def role_uses(roles: Roles) -> dict[str, Use]:
+def uses_of(formula: Formula, roles: Roles) -> dict[str, Use]:
+    """A reference level for a column that only a rival formula uses must not cost this one a row."""
+    referenced = [name for name in formula.predictor_uses if name in roles.reference]
     return merged_uses(
-        {name: Use(labels=True) for name in [*roles.reference, roles.cluster] if name},
+        formula.uses,
+        {name: Use(labels=True) for name in [*referenced, roles.cluster] if name},
         {roles.weights: Use(natural=True)} if roles.weights else {},
         {roles.time: Use(natural=True, only_order=True)} if roles.time else {},
     )
@@ -184,8 +184,8 @@ def kind_notes(table: Table, formula: Formula) -> list[str]:
 
 def further_columns(data: Any, analysis: Analysis, sample: Sample, formulas: Sequence[Formula]) -> Table:
     """The sample's rows, with what other formulas need. The file is read again only for new columns."""
-    known = merged_uses(sample.formula.uses, role_uses(sample.roles))
-    needed = merged_uses(*(formula.uses for formula in formulas))
+    known = uses_of(sample.formula, sample.roles)
+    needed = merged_uses(*(uses_of(formula, sample.roles) for formula in formulas))
     new = {
         name: use | known.get(name, use)
         for name, use in needed.items()

@@ -111,6 +111,15 @@ def check(fitted: Fitted) -> tuple[Finding, Json]:
     finding, bend = judged(fitted, tested)
     if bend is None:
         return finding, reset
+    with_constant = (
+        [] if fitted.system.spans_constant else [replace(fitted.design.formula, intercept=True).spelt()]
+    )
+    for text, other in fitted.trials(with_constant):
+        if (after := measure(other)).status == "ok":
+            finding = replace(
+                finding, reason="no_constant", effect=effect_of_curve(fitted, bend, text, other)
+            )
+            return replace(finding, remedy=Remedy("formula", text, after.size)), reset
     effect, remedy, best = None, None, bend.share / 2
     for text, other in fitted.trials(curved_formulas(fitted, finding, bend)):
         same_response = other.design.formula.response == fitted.design.formula.response

@@ -27,6 +27,7 @@ def at(steps: Array) -> Array:
 def lines(curves: list[tuple[Array, Array]]) -> Chart:
     chart = falling(curves)
     for index, (steps, values) in enumerate(curves):
+        values = np.maximum(values, values[0] * DEEPEST)
         chart.line(at(steps), values, style=f"s{index}").points(
             at(steps[-1:]), values[-1:], style=f"s{index} end"
         )
