@@ -52,8 +52,11 @@ def race(folder: Path, options: argparse.Namespace) -> Lines:
 def scale(folder: Path, options: argparse.Namespace) -> Lines:
     """Reruns, the page's size, ten million rows and 200 analyses."""
     yield ["Work", "Cost"]
-    (folder / "Snakefile").write_text("rule nothing:\n    input: []\n")
-    yield ["Snakemake with an empty workflow", min(measure(["snakemake", "-c1"], folder) for _ in range(3))]
+    (folder / "Snakefile").write_text("rule nothing:\n    input: 'Snakefile'\n")
+    yield [
+        "Snakemake alone, with nothing to do",
+        min(measure(["snakemake", "-c1"], folder) for _ in range(3)),
+    ]
     for rows in (MILLION, 10 * MILLION):
         analysis = STANDARD.analysis(folder, rows, options.seed)
         work = configure(folder / str(rows), [analysis])

@@ -312,3 +312,13 @@ def test_day_or_month_first_is_asked_only_when_it_matters(write):
 def test_a_declared_header_means_the_first_of_repeated_names(write):
     path = write(text("Station", HEADER + ",price", ",,,,flag", *(line + ",8" for line in LINES)))
     assert estimates(summary(path, read={"header_row": 2, "first_data_row": 4})) == by_numpy(TABLE)
+
+
+def test_dates_that_could_be_misordered_are_never_guessed(write):
+    expected = summary(TABLE.assign(week=range(40)), time="week")["tests"]["durbin_watson"]
+    path = write(TABLE.assign(week=DAYS.strftime("%y/%m/%d")).to_csv(index=False))
+    assert "year-first" in refusal(path, time="week")
+    assert summary(path, time="week", read={"date_order": "year-first"})["tests"]["durbin_watson"] == expected
+    assert "no order in time" in refusal(TABLE.assign(week=DAYS.strftime("%b %d")), time="week")
+    stored = TABLE.assign(week=pd.Categorical(DAYS.strftime("%d/%m/%Y")))
+    assert summary(stored, time="week")["tests"]["durbin_watson"] == expected

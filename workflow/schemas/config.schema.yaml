@@ -52,7 +52,7 @@ properties:
               items: {type: string}
               additionalProperties: {type: array, items: {type: string}}
             level_case: {enum: [ignore, keep]}
-            date_order: {enum: [day-first, month-first]}
+            date_order: {enum: [day-first, month-first, year-first]}
             totals: {enum: [drop, keep]}
         descent:
           type: object

@@ -40,7 +40,7 @@ READ_FLAGS = {
     "header_row": ("ROW", "as a spreadsheet numbers it"),
     "first_data_row": ("ROW", "as a spreadsheet numbers it"),
     "level_case": ("RULE", "ignore or keep the letter case of short codes"),
-    "date_order": ("ORDER", "day-first or month-first"),
+    "date_order": ("ORDER", "day-first, month-first or year-first"),
     "totals": ("RULE", "drop (the default) or keep rows that total the others"),
 }
 

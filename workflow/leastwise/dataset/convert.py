@@ -64,6 +64,15 @@ class Conversion:
     def column(self) -> Column:
         like = self.use.like
         column = Column(self.name, "labels")
+        stored = self.cells.level_order
+        if (
+            self.use.natural
+            and self.use.only_order
+            and stored is not None
+            and all(dates.looks_like_date(level) or spelling(level) for level in stored)
+        ):
+            # Programs store a category of dates in alphabetical order, which is not that of time.
+            self.cells = Cells.of_text(self.cells.text)
         if self.cells.level_order is not None:
             column = replace(column, values=self.stored_codes(), is_ordered=True)
         elif self.cells.are_dates:
@@ -180,12 +189,13 @@ class Conversion:
         first, *second = dates.readings(words, self.read.date_order)
         if np.isnan(first).all() and not self.use.like:
             return Column(self.name, "labels")
-        if second and not (self.use.only_order and np.array_equal(np.argsort(first), np.argsort(second[0]))):
+        same_order = all(np.array_equal(np.argsort(first), np.argsort(other)) for other in second)
+        if second and not (self.use.only_order and same_order):
             example = words[int(np.nanargmax(np.abs(first - second[0])))]
             raise InputError(
                 f"Column {quoted(self.name)} of {self.file} has dates such as {quoted(example)}, and none "
-                "shows whether the day or the month comes first.",
-                "Set `read.date_order` to `day-first` or `month-first`.",
+                "shows whether the day, the month or the year comes first.",
+                "Set `read.date_order` to `day-first`, `month-first` or `year-first`.",
             )
         values = np.full(len(self.cells.numbers), np.nan)
         values[self.cells.text_at[others]] = first[word_of]

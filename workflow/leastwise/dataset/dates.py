@@ -18,7 +18,11 @@ LOOKS_LIKE_DATE = re.compile(
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f")
 YEAR_FIRST = ("%Y %m %d", "%Y %m", "%m %Y", "%Y %b", "%Y %b %d")
 NAMED_MONTH = ("%d %b %Y", "%b %d %Y", "%b %Y", "%d %b %y", "%b %y")
-ORDERED = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
+ORDERED = {
+    "day-first": ("%d %m %Y", "%d %m %y"),
+    "month-first": ("%m %d %Y", "%m %d %y"),
+    "year-first": ("%y %m %d",),
+}
 QUARTER = re.compile(r"(?:(\d{4}) ?q([1-4])|q([1-4]) ?(\d{4}))")
 
 
@@ -38,6 +42,8 @@ def date_text(day: float) -> str:
 def spaced(text: str) -> str:
     """Spell every date with spaces and three-letter months, so that few patterns are needed."""
     text = unicodedata.normalize("NFKC", text).lower()
+    if re.fullmatch(rf"\s*({MONTHS})[a-z]*\.? \d\d?\s*", text):
+        return ""  # Jan 20 is a day with no year, unlike Excel's Jan-20.
     text = re.sub(rf"({MONTHS})[a-z]*", r" \1 ", text)
     text = " ".join(re.sub(r"[-/,年月日]|(?<!:\d\d)\.|(?<=\d{4})m", " ", text).split())
     if quarter := QUARTER.fullmatch(text):
@@ -60,19 +66,32 @@ def by_patterns(texts: list[str], patterns: tuple[str, ...]) -> Array:
 
 
 def readings(texts: list[str], order: str | None) -> list[Array]:
-    """The best readings of these distinct cells: two when the order of day and month is open."""
+    """The best readings of these distinct cells: several when the order of their parts is open."""
     index = pd.Index(texts, dtype="str").str.strip()
     is_iso = index.str.match(r"\d{4}-\d\d-\d\d")
     known = days(pd.to_datetime(index.where(is_iso), format="ISO8601", errors="coerce", utc=True))
     rest = np.flatnonzero(np.isnan(known))
     plain = [spaced(texts[place]) for place in rest]
-    if order is None and all(re.match(r"\s*\d+\.\d+\.", texts[place]) for place in rest):
-        order = "day-first"  # Nobody writes the month first with points.
-    candidates = []
+    candidates = {}
     for name, patterns in ORDERED.items():
         if order in (None, name):
-            candidates.append(known.copy())
-            candidates[-1][rest] = by_patterns(plain, (*YEAR_FIRST, *NAMED_MONTH, *patterns))
-    fewest_gaps = min(np.isnan(candidate).sum() for candidate in candidates)
-    best = [candidate for candidate in candidates if np.isnan(candidate).sum() == fewest_gaps]
-    return best[:1] if np.array_equal(best[0], best[-1], equal_nan=True) else best
+            candidates[name] = known.copy()
+            candidates[name][rest] = by_patterns(plain, (*YEAR_FIRST, *NAMED_MONTH, *patterns))
+    if order is None and all(re.match(r"\s*\d+\.\d+\.", texts[place]) for place in rest):
+        del candidates["month-first"]  # Nobody writes the month first with points.
+    fewest_gaps = min(np.isnan(each).sum() for each in candidates.values())
+    best = {name: each for name, each in candidates.items() if np.isnan(each).sum() == fewest_gaps}
+    # Nearly any 31/01/24 could be in 2031 too. That is worth asking about only if it brings the dates closer.
+    if (
+        len(best) > 1
+        and "year-first" in best
+        and 3 * span(best["year-first"]) >= min(map(span, list(best.values())[:-1]))
+    ):
+        del best["year-first"]
+    first, *others = best.values()
+    return [first, *(each for each in others if not np.array_equal(each, first, equal_nan=True))]
+
+
+def span(values: Array) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.ptp(known)) if len(known) else 0.0
