@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,9 @@ def table(rows: int, seed: int, columns: int = 20, levels: int = 6, chunk: int =
 
 
 def formula(columns: int = 20) -> str:
-    return "y ~ " + " + ".join(f"x{n + 1}" for n in range(columns)) + " + g"
+    """In brackets of 50, because a flat sum of 500 terms overflows the stack of the notebook's parser."""
+    names = (f"x{n + 1}" for n in range(columns))
+    return "y ~ " + "".join(f"({' + '.join(group)}) + " for group in batched(names, 50)) + "g"
 
 
 def plain(frame: pd.DataFrame, path: Path) -> None:

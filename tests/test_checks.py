@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from support import estimates, summary
+from support import estimates, refusal, summary
 
 FORMULA = "y ~ a + b"
 
@@ -139,3 +139,10 @@ def test_a_missing_intercept_is_not_called_a_curve():
         "no_constant",
         FORMULA,
     )
+
+
+def test_one_cluster_is_refused_but_a_refit_that_leaves_one_is_not():
+    table = simulated(20).assign(city=[1] + [0] * 19)
+    table.loc[0, "a"] += 12
+    assert statuses(summary(table, FORMULA, cluster="city"))["influence"] == "attention"
+    assert 'same value in "city"' in refusal(table[1:], FORMULA, cluster="city")

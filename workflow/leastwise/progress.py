@@ -2,7 +2,6 @@
 
 import sys
 import time
-from types import TracebackType
 from typing import Self
 
 QUIET_SECONDS = 1.0
@@ -25,6 +24,6 @@ class Progress:
             self.due, self.drawn = now + REDRAW_SECONDS, True
             print(f"\r\033[K{self.label}: {state}", end="", file=self.terminal, flush=True)
 
-    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         if self.drawn:
             print("\r\033[K", end="", file=self.terminal, flush=True)

@@ -66,7 +66,8 @@ class Source(Protocol):
     header: Header
     # The first rows, for a look at columns that are not read. Empty where the format has types.
     preview: list[list[Any]]
-    separator: str | None
+    # Empty unless the file is text.
+    separator: str
 
     def caption_places(self) -> list[int]:
         """The columns in which a row of totals would have its label."""

@@ -16,7 +16,7 @@ class MarkEvidence:
 
     declared: str | None
     elsewhere: frozenset[str]
-    separator: str | None
+    separator: str
 
     @classmethod
     def of(cls, source: Source, declared: str | None) -> Self:
@@ -71,7 +71,7 @@ def decimal_mark(shapes: Shapes, evidence: MarkEvidence, column: str, file: str)
     )
 
 
-def points_are_decimal(shapes: Shapes, doubtful: list[str], separator: str | None) -> bool:
+def points_are_decimal(shapes: Shapes, doubtful: list[str], separator: str) -> bool:
     """1.234 is an everyday decimal, except among semicolons, or when 1.200 stands beside a bare 950."""
     if separator == ";" or any("," in shape for shape in doubtful):
         return False

@@ -1,24 +1,21 @@
-"""CSV and its relatives. Regular stretches go through pyarrow, and the rest record by record."""
+"""CSV and its relatives: the separator, the header, the footer, and the pieces in between."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from leastwise import limits
-from leastwise.arrays import Array
 from leastwise.dataset import grid, streams
 from leastwise.dataset.cells import Body, Cells
 from leastwise.dataset.decimal_mark import MarkEvidence
 from leastwise.dataset.levels import PLAIN_NUMBER
 from leastwise.dataset.numbers import is_missing
+from leastwise.dataset.pieces import Piece, PieceReader
 from leastwise.dataset.records import RowError, split
 from leastwise.errors import InputError, rows_named
 from leastwise.parallel import in_order
@@ -31,16 +28,6 @@ PREVIEW_ROWS = 200
 TYPED_CELL_BYTES, TEXT_CELL_BYTES = 17, 45
 
 
-@dataclass
-class Piece:
-    """`indices` are the data rows among the piece's `records`."""
-
-    records: int
-    indices: Array
-    columns: dict[int, Cells]
-    short: list[int] = field(default_factory=list)
-
-
 class Delimited:
     def __init__(self, path: Path, wanted: set[str], read: Read) -> None:
         self.path, self.settings = path, read
@@ -48,7 +35,7 @@ class Delimited:
         self.start = next(self.pieces, "")
         if self.start[:1000].count("\0") > 100:
             raise InputError(f"{path.name} is not {read.encoding.upper()} text.", streams.USUAL_ENCODINGS)
-        self.separator: str | None = self.find_separator(wanted)
+        self.separator = self.find_separator(wanted)
         records = self.first_records(
             self.separator, (read.header_row or 0) + grid.HEADER_SEARCH_ROWS + PREVIEW_ROWS
         )
@@ -58,12 +45,15 @@ class Delimited:
         self.preview = [
             record for record in below if len(grid.filled(record)) > 1 or len(self.header.names) == 1
         ]
+
+    def piece_reader(self, places: Sequence[int]) -> PieceReader:
         widths = Counter(map(len, self.preview))
-        self.width = max(widths, key=widths.__getitem__, default=len(self.header.names))
-        self.named = max(place for place, name in enumerate(self.header.names) if name) + 1
-        self.last_has_gaps = any(
-            grid.is_blank(record[self.named - 1 :]) for record in self.preview if len(record) == self.width
+        width = max(widths, key=widths.__getitem__, default=len(self.header.names))
+        named = max(place for place, name in enumerate(self.header.names) if name) + 1
+        last_has_gaps = any(
+            grid.is_blank(record[named - 1 :]) for record in self.preview if len(record) == width
         )
+        return PieceReader(self.separator, places, len(self.header.names), named, width, last_has_gaps)
 
     def first_records(self, separator: str, count: int) -> list[grid.Record]:
         opening = self.start[: sum(map(len, self.start.split("\n", 4 * count)[: 4 * count])) + 4 * count]
@@ -98,9 +88,11 @@ class Delimited:
         expected = self.path.stat().st_size * self.start[:100_000].count("\n") / len(self.start[:100_000])
         limits.require_memory(expected * row_bytes, f"Reading {self.path.name}")
 
+        reader = self.piece_reader(places)
+
         def parse(part: tuple[str, bool]) -> Piece:
             text, may_hurry = part
-            return (may_hurry and self.by_pyarrow(text, places, typed)) or self.by_records(text, places)
+            return (may_hurry and reader.by_pyarrow(text, typed)) or reader.by_records(text)
 
         row, rows, short = self.layout.first_row, [], []
         parts: dict[int, list[Cells]] = {place: [] for place in places}
@@ -141,7 +133,6 @@ class Delimited:
 
         The first rows stay text, as evidence of how the file writes its numbers.
         """
-        assert self.separator
         to_skip, held, is_first = self.layout.first_row - 1, "", True
         for piece in chain([self.start], self.pieces):
             if is_first:
@@ -156,7 +147,6 @@ class Delimited:
         yield from self.with_text_start(held) if is_first else [(held, True)]
 
     def with_text_start(self, text: str) -> list[tuple[str, bool]]:
-        assert self.separator
         ends = [
             end for _, end in islice(split(text[:500_000], self.separator, check_quotes=False), PREVIEW_ROWS)
         ]
@@ -164,7 +154,6 @@ class Delimited:
         return [(text[:cut], False), (text[cut:], True)]
 
     def without_footer(self, text: str) -> str:
-        assert self.separator
         lines = text.rsplit("\n", grid.FOOTER_SEARCH_ROWS + 1)[-grid.FOOTER_SEARCH_ROWS - 1 : -1]
         # Half of a quoted cell that spans lines must not pass for a remark.
         whole = next((back for back, line in enumerate(reversed(lines)) if line.count('"') % 2), len(lines))
@@ -173,88 +162,3 @@ class Delimited:
         start = self.layout.footer_start(records)
         self.footer = records[start:]
         return text[: len(text) - sum(len(line) + 1 for line in lines[start:])]
-
-    def by_pyarrow(self, text: str, places: Sequence[int], typed: set[int]) -> Piece | None:
-        """None unless each line is one record of the usual width."""
-        separator = self.separator
-        if (
-            not text
-            or separator == " "
-            or max(places) >= self.width
-            or ('"' in text and f'{separator} "' in text)
-        ):
-            return None
-        content = text.encode()
-        beyond = range(len(self.header.names), self.width)
-        kinds = {str(place): pa.float64() if place in typed else pa.string() for place in [*places, *beyond]}
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(content),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False,
-                    block_size=len(content) + 1,
-                    column_names=list(map(str, range(self.width))),
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
-                ),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=kinds,
-                    include_columns=list(kinds),
-                    null_values=["", "NA", "N/A"],
-                ),
-            )
-        except pa.ArrowInvalid as error:
-            return self.by_pyarrow(text, places, set()) if typed and "conversion" in str(error) else None
-        if '"' in text and table.num_rows != content.count(b"\n"):
-            return None
-        if any(pc.any(pc.not_equal(table[str(place)], "")).as_py() for place in beyond):
-            return None
-        read = {place: table[str(place)] for place in places}
-        columns = {
-            place: Cells(cells.to_numpy()) if place in typed else Cells.of_text(cells)
-            for place, cells in read.items()
-        }
-        blank = np.ones(table.num_rows, bool)
-        for place in sorted(places, key=lambda place: place not in typed):
-            if blank.any():
-                empty = (
-                    read[place].is_null()
-                    if place in typed
-                    else pc.equal(pc.ascii_trim_whitespace(read[place]), "")
-                )
-                blank &= empty.to_numpy()
-        if blank.any():
-            lines = text.split("\n")
-            blank[blank] = [not lines[index].strip(f'{separator}" \t') for index in np.flatnonzero(blank)]
-            columns = {place: cells.take(~blank) for place, cells in columns.items()}
-        return Piece(table.num_rows, np.flatnonzero(~blank), columns)
-
-    def by_records(self, text: str, places: Sequence[int]) -> Piece:
-        assert self.separator
-        indices, kept, short, count = [], [], [], 0
-        headers = len(self.header.names)
-        for count, (record, _) in enumerate(split(text, self.separator), 1):
-            if not "".join(record).strip():
-                continue
-            if len(record) != self.named:
-                self.refuse_overflow(record, count - 1)
-                short += [count - 1] if len(record) < self.named else []
-                record += [""] * (headers - len(record))
-            indices.append(count - 1)
-            kept.append(record)
-        columns = {place: Cells.of_text([record[place] for record in kept]) for place in places}
-        return Piece(count, np.array(indices, np.int64), columns, short)
-
-    def refuse_overflow(self, record: list[str], index: int) -> None:
-        """A stray separator moves the later cells one column on, even when the last of them is empty."""
-        is_longer = len(record) > max(self.width, len(self.header.names))
-        spilt = record[self.named if is_longer else len(self.header.names) :]
-        if "".join(spilt).strip() or (is_longer and self.last_has_gaps):
-            raise RowError(
-                index,
-                f"has {len(record)} cells under {self.named} headers",
-                f"Look for a {self.separator!r} inside a number or a text, and put that cell in quotes. "
-                "If every row is like this, give each column a header, or set `read.separator`.",
-            )

@@ -62,7 +62,7 @@ class Typed:
     """What the readers below share."""
 
     header: Header
-    separator: str | None = None
+    separator = ""
 
     def __init__(self, file: str, names: Sequence[str], rows: int, is_text: Sequence[bool]) -> None:
         self.is_text = is_text

@@ -21,7 +21,7 @@ XML_GROWTH, CELL_BYTES = 2, 40
 
 
 class Workbook:
-    separator: str | None = None
+    separator = ""
 
     def __init__(self, path: Path, wanted: set[str], read: Read) -> None:
         self.path = path

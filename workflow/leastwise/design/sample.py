@@ -51,7 +51,6 @@ def draw_sample(data: Any, analysis: Analysis) -> Sample:
     if not kept.any():
         raise InputError(f"No row of {table.file} is left to fit.", " ".join(notes))
     table = in_time_order(table if kept.all() else table.take(kept), roles)
-    check_clusters(table, roles)
     return Sample(table, header, formula, roles, len(reading.table), notes + kind_notes(table, formula))
 
 
@@ -157,14 +156,6 @@ def in_time_order(table: Table, roles: Roles) -> Table:
             "Use numbers, or dates such as 2024-12-31.",
         )
     return table if np.all(times[1:] >= times[:-1]) else table.take(np.argsort(times, kind="stable"))
-
-
-def check_clusters(table: Table, roles: Roles) -> None:
-    if roles.cluster and len(table.columns[roles.cluster].categories()[1]) < 2:
-        raise InputError(
-            f"Every row used has the same value in {quoted(roles.cluster)}, so cluster errors do not exist.",
-            "Remove `cluster`, or name a column with many groups.",
-        )
 
 
 def kind_notes(table: Table, formula: Formula) -> list[str]:

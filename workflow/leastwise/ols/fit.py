@@ -125,8 +125,14 @@ def fit_ols(system: System, analysis: Analysis) -> Fit:
         "cluster" if design.roles.cluster else "hac" if design.roles.time else "hc3"
     )
     lags = newey_west_lags(system, analysis.hac_lags, required=kind == "hac")
-    solution = solve(system)
     clusters = 0 if design.clusters is None else int(design.clusters.max()) + 1
+    if clusters == 1:
+        raise InputError(
+            f"Every row used has the same value in {quoted(design.roles.cluster)}, so cluster errors "
+            "do not exist.",
+            "Remove `cluster`, or name a column with many groups.",
+        )
+    solution = solve(system)
     return Fit(
         solution,
         sandwich(system, solution, kind, lags),

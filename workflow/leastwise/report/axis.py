@@ -54,7 +54,8 @@ class Axis:
     def date_ticks(self, most: int) -> list[tuple[float, str]]:
         first, last = (np.datetime64(round(day * 86_400), "s") for day in (self.low, self.high))
         for unit in ("Y", "M", "D", "h", "m", "s"):
-            stamps = np.arange(first.astype(f"M8[{unit}]") + 1, last.astype(f"M8[{unit}]") + 1)
+            low, high = (int(end.astype(f"M8[{unit}]").astype(np.int64)) for end in (first, last))
+            stamps = np.arange(low + 1, high + 1).astype(f"M8[{unit}]")
             if len(stamps) > 1:
                 break
         stamps = stamps[:: len(stamps) // min(most, 4) + 1]
