@@ -58,8 +58,8 @@ def test_a_misspelt_key_stops_the_run_before_any_job(project):
     assert "b.html" in project.page("index")
 
 
-def started_training(project):
-    project.configure(a={"descent": SLOW})
+def started_training(project, descent=SLOW):
+    project.configure(a={"descent": descent})
     child = subprocess.Popen(project.command(), stderr=subprocess.PIPE, text=True, start_new_session=True)
     assert any("localrule train_descent" in line for line in child.stderr)
     time.sleep(0.2)
@@ -71,9 +71,12 @@ def test_the_run_after_an_interruption_recovers_unaided(project, blow):
     project.configure(a={})
     project.run()
     whole = project.outputs()
-    child = started_training(project)
+    child = started_training(project, SLOW | {"max_steps": 10**8})
     os.killpg(child.pid, blow)
-    child.communicate()
+    try:
+        child.communicate(timeout=60)
+    finally:
+        child.kill()
     assert child.returncode
     assert not (project / "reports/site/a.html").exists()
     assert not (project / "results/a/summary.json").exists()

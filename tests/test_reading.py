@@ -270,6 +270,9 @@ def test_subtotals_and_an_average_are_left_out(write):
 def test_a_firm_named_total_and_a_doubling_dose_are_data(write):
     firms = ["Shell", "Total", "Total Wine", *(f"Firm {n}" for n in range(37))]
     assert summary(write(TABLE.assign(firm=firms).to_csv(index=False)))["rows"]["used"] == 40
+    films = TABLE.assign(film=["A", "B", "Total Recall", "Mean Girls", *(f"Film {n}" for n in range(36))])
+    films = films.assign(year=2000 + films.index % 7, sequel=[0, 1, 1, 0] * 10)
+    assert summary(write(films.to_csv(index=False)), "sales ~ year + sequel")["rows"]["used"] == 40
     doses = text("y,x", *(f"{3 * 2**n + n % 2},{2**n}" for n in range(16)))
     assert summary(write(doses), "y ~ x")["rows"]["used"] == 16
 

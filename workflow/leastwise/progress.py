@@ -1,11 +1,14 @@
 """One line on a terminal that says how far long work has come."""
 
 import sys
+import threading
 import time
 from typing import Self
 
 QUIET_SECONDS = 1.0
 REDRAW_SECONDS = 0.25
+# Ctrl-C reaches the main thread alone. The others learn of it here, when they next report progress.
+INTERRUPTED = threading.Event()
 
 
 class Progress:
@@ -20,6 +23,8 @@ class Progress:
         return self
 
     def show(self, state: str) -> None:
+        if INTERRUPTED.is_set() and threading.current_thread() is not threading.main_thread():
+            raise KeyboardInterrupt
         if (now := time.monotonic()) >= self.due and self.terminal:
             self.due, self.drawn = now + REDRAW_SECONDS, True
             print(f"\r\033[K{self.label}: {state}", end="", file=self.terminal, flush=True)

@@ -12,7 +12,7 @@ from leastwise.configuration import Settings
 from leastwise.errors import InputError
 from leastwise.pipeline import files, publishing
 from leastwise.pipeline.analyses import Analyses, requested
-from leastwise.progress import Progress
+from leastwise.progress import INTERRUPTED, Progress
 from leastwise.project import PROJECT
 
 
@@ -44,6 +44,8 @@ def build(settings: Settings, configuration: Path | None, cores: int | None, *, 
     ]
     arguments += [*(["--configfile", *paths] if paths else []), *(["--config", *one_off] if one_off else [])]
     status, said = snakemake(list(map(str, arguments)))
+    if INTERRUPTED.is_set():
+        raise KeyboardInterrupt
     if isinstance(status, str):
         print(status, file=sys.stderr)
         return 1

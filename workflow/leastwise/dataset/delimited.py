@@ -126,7 +126,12 @@ class Delimited:
     def starts_with_numbers(self, place: int) -> bool:
         cells = [record[place].strip() for record in self.preview if place < len(record)]
         present = [cell for cell in cells if not is_missing(cell)]
-        return bool(present) and all(PLAIN_NUMBER.fullmatch(cell) and "," not in cell for cell in present)
+        is_code = any(re.match(r"0\d", cell) for cell in present)
+        return (
+            bool(present)
+            and not is_code
+            and all(PLAIN_NUMBER.fullmatch(cell) and "," not in cell for cell in present)
+        )
 
     def data_text(self) -> Iterator[tuple[str, bool]]:
         """The text between the header and the footer, and whether pyarrow may read each part.

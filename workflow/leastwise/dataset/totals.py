@@ -79,7 +79,7 @@ def find_totals(table: Table, captions: list[tuple[Any, Array]]) -> Totals:
 
 def adding_up(numbers: list[Array], places: Array, labels: dict[int, str]) -> Array:
     """Whether each labelled row is the sum or mean of all other rows, or of the run above or below it."""
-    votes = np.zeros(len(places), int)
+    votes, misses = np.zeros(len(places), int), np.zeros(len(places), bool)
     says_mean = np.array(
         [bool(re.search("(?i)average|mean|durchschn|moyenne|平均", text)) for text in labels.values()]
     )
@@ -90,13 +90,16 @@ def adding_up(numbers: list[Array], places: Array, labels: dict[int, str]) -> Ar
         present[places] = False
         edges = np.concatenate([[0], places, [len(values)]])
         sums, counts = (np.diff(np.append(0, np.cumsum(each))[edges]) for each in (plain, present))
-        matches = np.zeros(len(places), bool)
+        own, matches = values[places], np.zeros(len(places), bool)
         for total, count in ((sums.sum(), counts.sum()), (sums[:-1], counts[:-1]), (sums[1:], counts[1:])):
             expected = np.where(says_mean, total / np.maximum(count, 1), total)
-            matches |= (count > 1) & (expected != 0) & np.isclose(values[places], expected, ROUNDING, 0)
-        votes += matches
-    # Among many labelled rows, a few match one column by chance.
-    return np.asarray(votes >= (1 if len(places) < 5 or np.mean(votes > 0) > 0.5 else 2))
+            matches |= (count > 1) & np.isclose(own, expected, ROUNDING, 0)
+        # A small count equals the sum of a few others by chance all the time.
+        votes += matches & ((np.abs(own) >= 10) | (own != own.round()))
+        misses |= ~matches & ~np.isnan(own)
+    # Among many labelled rows, a few match one column by chance. And most years are near the mean year.
+    enough = 1 if len(places) < 5 or np.mean(votes > 0) > 0.5 else 2
+    return np.asarray((votes >= enough) & ~(says_mean & misses))
 
 
 def unlabelled_total(numbers: list[Array], count: int) -> int | None:

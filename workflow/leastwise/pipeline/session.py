@@ -6,6 +6,7 @@ import gc
 import json
 import os
 import shutil
+import signal
 import sys
 from contextlib import suppress
 from functools import cache
@@ -16,6 +17,7 @@ from leastwise.errors import InputError
 from leastwise.pipeline import files, publishing
 from leastwise.pipeline.analyses import Analyses, built_names, requested
 from leastwise.pipeline.plan import Plan
+from leastwise.progress import INTERRUPTED
 
 # Blocks run in parallel, so the libraries need start no threads of their own.
 ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -73,8 +75,14 @@ def hold_lock(folder: Path) -> IO[str]:
     return lock
 
 
+def interrupt(*_: object) -> None:
+    INTERRUPTED.set()
+    raise KeyboardInterrupt
+
+
 def start(plan: Plan) -> None:
     hold_lock(Path.cwd())
+    signal.signal(signal.SIGINT, interrupt)
     shutil.rmtree(files.FAILURES, ignore_errors=True)
     plan.remove_old_keys()
     if not plan.requested.is_one_off:
