@@ -53,6 +53,7 @@ def test_a_misspelt_key_stops_the_run_before_any_job(project):
     (project / "config/config.yaml").write_text("analyses:\n\ta: {}")
     assert "not valid YAML" in project.run(fails=True).output
     assert "last run failed" in project.page("index")
+    assert sorted(project.outputs()) == ["reports/site/index.html", "results/site.json"]
     project.configure(b={})
     project.run()
     assert "b.html" in project.page("index")

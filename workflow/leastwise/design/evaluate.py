@@ -201,7 +201,10 @@ class Evaluator:
             raise InputError(f"{self.source} cannot be computed.", f"formulaic says: {error}") from None
         if name not in BASES:
             return np.asarray(np.where(finite, result, np.nan))
-        columns = result.items() if name != "poly" else enumerate(np.asarray(result).T, 1)
+        # formulaic numbers raw powers from 0, and orthogonal ones from 1.
+        columns = (
+            result.items() if name != "poly" else enumerate(np.asarray(result).T, int(not options.get("raw")))
+        )
         return {str(key): np.where(finite, column, np.nan) for key, column in columns}
 
     def check_basis(self, name: str, options: dict[str, Any], values: Array) -> None:

@@ -102,12 +102,17 @@ def configured(paths: Sequence[Path]) -> Analyses:
     return analyses
 
 
-def built_names() -> dict[str, list[str]]:
-    """What the configuration built last time: each name, with its members if it is a pattern."""
+def built_names() -> list[str]:
+    """What the configuration built last time."""
     with suppress(OSError, ValueError):
-        listed = json.loads(Path(files.MANIFEST).read_bytes())
-        return {name: members for name, members in listed.items() if slug(name) == name}
-    return {}
+        return [name for name in json.loads(Path(files.MANIFEST).read_bytes()) if name and slug(name) == name]
+    return []
+
+
+def name_after(data: str) -> str:
+    """A file's stem or, for a pattern, the last word before its first wildcard."""
+    fixed_part = re.split(r"[*?]", data)[0].rstrip("/-_ ")
+    return slug(fixed_part.rpartition("/")[2] if matching_files(data) else stem(data)) or "data"
 
 
 def one_off(arguments: Sequence[str], paths: Sequence[Path]) -> Analyses:
@@ -125,15 +130,7 @@ def one_off(arguments: Sequence[str], paths: Sequence[Path]) -> Analyses:
     analyses = Analyses(is_one_off=True)
     if chosen:
         check_name(chosen)
-    name = (
-        chosen
-        or slug(
-            re.split(r"[*?]", data)[0].rstrip("/-_ ").rpartition("/")[2]
-            if matching_files(data)
-            else stem(data)
-        )
-        or "data"
-    )
+    name = chosen or name_after(data)
     while name.casefold() in taken and not chosen:
         name += "-one-off"
     if name.casefold() not in taken:

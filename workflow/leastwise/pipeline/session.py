@@ -48,6 +48,8 @@ def checked_plan(arguments: list[str], paths: list[Path], *, may_write: bool) ->
     except InputError as error:
         if may_write and not arguments and Path(files.INDEX).exists():
             hold_lock(Path.cwd())
+            for name in built_names():
+                files.withdraw(name)
             write_failed_index([], error.problem)
         raise
     plan = Plan(analyses)
@@ -56,8 +58,6 @@ def checked_plan(arguments: list[str], paths: list[Path], *, may_write: bool) ->
             start(plan)
             for name, fault in analyses.faults.items():
                 publishing.record_failure(name, fault)
-                for member in built_names().get(name, []):
-                    files.forget(member)
             after_failure(plan)
         raise InputError("\n".join(map(str, analyses.faults.values())))
     return plan
@@ -91,12 +91,11 @@ def start(plan: Plan) -> None:
 
 def remove_unlisted(analyses: Analyses) -> None:
     before = built_names()
-    for name in before.keys() - analyses.names:
+    for name in set(before).difference(analyses.names):
         files.forget(name)
         shutil.rmtree(f"logs/{name}", ignore_errors=True)
-    now = {name: list(analyses.collections.get(name, {}).get("members", [])) for name in analyses.names}
-    if now != before:
-        files.write_text(files.MANIFEST, json.dumps(now, indent=1))
+    if analyses.names != before:
+        files.write_text(files.MANIFEST, json.dumps(analyses.names, indent=1))
 
 
 def after_failure(plan: Plan) -> None:
