@@ -5,6 +5,11 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
+from leastwise.design.model import load_model
+from leastwise.diagnostics import linearity
+from leastwise.diagnostics.fitted import Fitted
+from leastwise.ols.fit import fit_ols
+from leastwise.settings import Analysis
 from support import estimates, refusal, summary
 
 FORMULA = "y ~ a + b"
@@ -146,3 +151,12 @@ def test_one_cluster_is_refused_but_a_refit_that_leaves_one_is_not():
     table.loc[0, "a"] += 12
     assert statuses(summary(table, FORMULA, cluster="city"))["influence"] == "attention"
     assert 'same value in "city"' in refusal(table[1:], FORMULA, cluster="city")
+
+
+def test_a_fan_is_seldom_taken_for_a_curve():
+    def is_curved(seed):
+        table, analysis = simulated(500, seed, lambda t: t.e * (0.2 + t.a.abs())), Analysis(formula=FORMULA)
+        system = load_model(table, analysis).system
+        return linearity.measure(Fitted(system, fit_ols(system, analysis), analysis)).status == "attention"
+
+    assert sum(map(is_curved, range(400))) <= 5

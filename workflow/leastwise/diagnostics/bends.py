@@ -11,6 +11,8 @@ from leastwise.design.factors import Numeric
 from leastwise.design.matrix import Design
 from leastwise.diagnostics.fitted import Fitted
 
+SLIGHT_SHARE = 0.15
+
 
 @dataclass(frozen=True)
 class Powers:
@@ -112,7 +114,10 @@ def robust_p(fitted: Fitted, bend: Bend) -> float:
     new = np.concatenate(list(fitted.design.sweep(new_columns, "Confirming a curve")))
     gains = fit.solution.residual @ new
     free = np.maximum(1 - fit.sandwich.leverage - np.sum(new**2, axis=1), 1e-6)
-    scores = new * ((fit.solution.residual - new @ gains) / free)[:, None]
+    # A fan often mimics a slight bend. Leaving the bend in the residuals is the safer test, but in a
+    # small table it would hide a large one.
+    noise = fit.solution.residual - new @ gains * (bend.share > SLIGHT_SHARE)
+    scores = new * (noise / free)[:, None]
     variance = scores.T @ scores + 1e-12 * fit.solution.variance * np.eye(len(gains))
     statistic = gains @ np.linalg.solve(variance, gains) / len(gains)
     return float(special.fdtrc(len(gains), system.df_residual - len(gains), statistic))

@@ -106,6 +106,8 @@ class Fitted:
                 "term": name,
                 "before": self.fit.estimate[place],
                 "after": other.fit.estimate[there],
+                "move": abs(other.fit.estimate[there] - self.fit.estimate[place])
+                / self.fit.errors["classical"][place],
                 "error_before": self.fit.error[place],
                 "error_after": other.fit.error[there],
                 "excluded_zero": before[place],
@@ -117,7 +119,7 @@ class Fitted:
             changes,
             key=lambda each: (
                 each["term"] == focus,
-                abs(each["after"] - each["before"]) / (each["error_before"] or 1),
+                each["move"],
             ),
             default=None,
         )

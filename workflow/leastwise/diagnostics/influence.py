@@ -63,7 +63,8 @@ def check(fitted: Fitted, curved: list[str]) -> Finding:
     effect = effect_without(fitted, named)
     # Rows that pull in opposite directions hide each other when they are left out together.
     if len(named) > 1 and finding.reason == "moves" and movement(effect) < THRESHOLD:
-        effect = max(effect, effect_without(fitted, named[:1]), key=movement)
+        worst = effect_without(fitted, named[:1])
+        effect = worst if movement(worst) > 2 * movement(effect) else effect
     remedy = None
     if finding.reason == "moves":
         remedy = fitted.cure(
@@ -78,9 +79,7 @@ def effect_without(fitted: Fitted, places: Array) -> Json | None:
 
 
 def movement(effect: Json | None) -> float:
-    if not effect or not (change := effect["largest"]):
-        return 0.0
-    return float(abs(change["after"] - change["before"]) / (change["error_before"] or 1))
+    return float(effect["largest"]["move"]) if effect and effect["largest"] else 0.0
 
 
 def influential_rows(fitted: Fitted, count: int = 10) -> list[Json]:
