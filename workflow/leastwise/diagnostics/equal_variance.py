@@ -85,11 +85,15 @@ def judged(fitted: Fitted, test: Json) -> Finding:
     return Finding("handled", THRESHOLD, size, reason, details, effect)
 
 
+def measure(fitted: Fitted) -> Finding:
+    return judged(fitted, breusch_pagan(fitted))
+
+
 def check(fitted: Fitted) -> tuple[Finding, Json]:
     """The finding, and the Breusch-Pagan test."""
     test = breusch_pagan(fitted)
     finding = judged(fitted, test)
     if finding.status == "handled" and finding.details["spread_ratio"] > SPREAD_THRESHOLD:
-        remedy = fitted.cure(fitted.logged_formulas(), lambda other: judged(other, breusch_pagan(other)))
+        remedy = fitted.cure(fitted.logged_formulas(), measure)
         finding = replace(finding, remedy=remedy)
     return finding, test

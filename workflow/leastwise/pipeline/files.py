@@ -16,7 +16,8 @@ COEFFICIENTS = "results/{name}/coefficients.csv"
 RESIDUALS = "results/{name}/residuals.parquet"
 DESCENT = "results/{name}/descent.csv"
 PREDICTIONS = "results/{name}/predictions.csv"
-PUBLISHED = (REPORT, SUMMARY, COEFFICIENTS, PREDICTIONS, RESIDUALS, DESCENT)
+FROM_EVERY_STEP = (REPORT, SUMMARY, COEFFICIENTS)
+PUBLISHED = (*FROM_EVERY_STEP, PREDICTIONS, RESIDUALS, DESCENT)
 # The names that the configuration has built, so that a removed one can be told from a one-off.
 MANIFEST = "results/site.json"
 

@@ -17,7 +17,11 @@ from leastwise.pipeline.job import Job
 
 PUBLISHING_STEPS = ("render_quarto", "fill_report", "compare_files", "index")
 # What a step is about to outdate goes first, so that not even kill -9 leaves it looking current.
-OUTDATES = {"load": files.PUBLISHED, "fit_ols": files.PUBLISHED[:4], "fill_report": ()}
+OUTDATES = {
+    "load": files.PUBLISHED,
+    "fit_ols": (*files.FROM_EVERY_STEP, files.PREDICTIONS),
+    "fill_report": (),
+}
 # Two threads that import the same libraries at once can each see them half made.
 IMPORTING = threading.Lock()
 
@@ -27,7 +31,7 @@ def run(rule: str, inputs: Any, outputs: Any, log: Any, wildcards: Any, cores: i
     CORES.set(cores)
     try:
         if name:
-            files.withdraw(name, OUTDATES.get(rule, files.PUBLISHED[:3]))
+            files.withdraw(name, OUTDATES.get(rule, files.FROM_EVERY_STEP))
         module = publishing
         if rule not in PUBLISHING_STEPS:
             with IMPORTING:
