@@ -1,6 +1,6 @@
 # docs/development.md says how to renew the versions.
 name: leastwise
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.13.16
   - quarto=1.9.38
@@ -104,5 +104,6 @@ dependencies:
       - tzdata==2026.6
       - urllib3==2.8.1
       - wrapt==2.5.2
+      - xlrd==2.0.2
       - xlwt==1.3.0
       - yte==1.9.4

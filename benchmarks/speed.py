@@ -23,7 +23,8 @@ def rules(folder: Path, options: argparse.Namespace) -> Lines:
         work = configure(folder / str(rows), [STANDARD.analysis(folder, rows, options.seed)])
         total = measure([*SNAKEMAKE, "--cores", "1"], work).seconds
         logged = {
-            path.stem: re.findall(r"[\d.]+", path.read_text()) for path in sorted(work.glob("logs/**/*.log"))
+            path.stem: re.findall(r"[\d.]+", path.read_text())
+            for path in sorted(work.glob(".snakemake/leastwise/logs/**/*.log"))
         }
         parts = {"imports": sum(float(imports) for imports, _ in logged.values())}
         parts |= {f"`{rule}`": float(own) for rule, (_, own) in logged.items()}

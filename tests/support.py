@@ -113,6 +113,12 @@ class Project:
     def run(self, *arguments, **options):
         return self.call(self.command(*arguments), **options)
 
+    def quietly(self, *arguments, **options):
+        """As ./run does it."""
+        return self.call(
+            ["python", "-m", "leastwise.cli.quiet", *self.command(*arguments)[1:]], **options
+        ).output
+
     def leastwise(self, *arguments, **options):
         return self.call(["leastwise", *arguments], **options).output
 
@@ -124,4 +130,5 @@ class Project:
 
     def outputs(self):
         paths = [path for top in ("results", "reports") for path in (self / top).rglob("*") if path.is_file()]
-        return {str(path.relative_to(self.folder)): path.read_bytes() for path in paths}
+        shown = (path for path in paths if ".leastwise" not in path.parts)
+        return {str(path.relative_to(self.folder)): path.read_bytes() for path in shown}

@@ -69,6 +69,43 @@ def test_init_never_overwrites(project):
     assert "mine" in (project / "config/config.yaml").read_text()
 
 
+def test_init_adds_its_rules_to_the_users_own(tmp_path):
+    (tmp_path / ".gitignore").write_text("*.tmp")
+    git(tmp_path, "init")
+    for arguments in (["init"], ["run"]):
+        subprocess.run(["leastwise", *arguments], cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "a.tmp").touch()
+    staged = subprocess.check_output(["git", "add", "--dry-run", "."], cwd=tmp_path, text=True).split()[1::2]
+    assert sorted(path.strip("'").split("/")[0] for path in staged) == [
+        ".github",
+        ".gitignore",
+        "config",
+        "data",
+    ]
+
+
+def test_when_quarto_fails_its_cause_is_shown_and_not_its_stack(tmp_path, checkout):
+    project = Project(tmp_path / "work", checkout)
+    project.configure(a={})
+    source = checkout / "reports/template/report.qmd"
+    source.write_text(source.read_text().replace("lang: en", "lang: en\nbibliography: absent.bib\ntoc: [7"))
+    output = project.quietly(fails=True)
+    assert ("YAML" in output, " at " in output.replace("error at", ""), len(output.splitlines()) < 16) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_the_run_script_is_quiet_and_ends_with_the_page_to_open(project):
+    project.configure(a={})
+    for _ in range(2):
+        lines = project.quietly().splitlines()
+        assert (len(lines) < 6, lines[-1]) == (True, "Site: reports/site/index.html")
+    assert "digraph" in project.quietly("--dag")
+    assert "No rule to produce" in project.quietly("nothing.txt", fails=True)
+
+
 def test_long_training_shows_progress_on_a_terminal(project):
     screen, terminal = pty.openpty()
     slow = [f"--descent={pair}" for pair in ("learning_rate=1e-12", "max_steps=600000")]
@@ -118,7 +155,7 @@ def test_an_installed_package_works_with_the_checkout_gone(tmp_path, checkout, s
 
 def test_run_without_a_conda_tool_says_how_to_get_one(checkout, tmp_path):
     (tools := tmp_path / "tools").mkdir()
-    for name in ("bash", "cat", "cksum", "dirname", "head"):
+    for name in ("bash", "cat", "cksum", "cut", "dirname", "head", "mkdir"):
         (tools / name).symlink_to(shutil.which(name))
     done = subprocess.run([checkout / "run"], env={"PATH": tools}, capture_output=True, text=True)
     assert (done.returncode, "micromamba-installation" in done.stderr) == (1, True)

@@ -44,9 +44,6 @@ def test_a_bad_setting_is_explained(write, line, words):
     ("text", "words"),
     [
         (START + "    formula: y ~ z\n", "comes again in line 5"),
-        (START.replace(" a:", " Index:"), "cannot name"),
-        (START.replace(" a:", " ../a:"), "cannot name"),
-        (START + "  A: {data: a.csv, formula: y ~ x}\n", "both be named"),
         (START.replace("y ~ x", "`a b` ~ x"), "single quotes"),
         (START.replace("analyses", "analysis"), 'Did you mean "analyses"'),
         ("", "no `analyses`"),
@@ -55,6 +52,14 @@ def test_a_bad_setting_is_explained(write, line, words):
 def test_a_bad_file_is_explained(write, text, words):
     with pytest.raises(leastwise.InputError, match=words):
         configured([write(text, "c.yaml")])
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("Index", "cannot name"), ("../a", "cannot name"), ("A", "both be")]
+)
+def test_a_bad_name_is_a_fault_of_its_own_analysis(write, name, words):
+    analyses = configured([write(f"{START}  {name}: {{data: a.csv, formula: y ~ x}}\n", "c.yaml")])
+    assert (list(analyses.settings), words in str(analyses.faults["misnamed"])) == (["a"], True)
 
 
 def keys_of(rules):

@@ -44,7 +44,11 @@ def test_a_newcomer_gets_from_a_spreadsheet_to_a_pushed_project(checkout, tmp_pa
         f'[url "{tmp_path}/"]\ninsteadOf = https://github.com/YOU/\n[user]\nname = test\nemail = '
         "test@example.org\n"
     )
-    follow(ROOT / "docs/getting-started.md", checkout, GIT_CONFIG_GLOBAL=str(tmp_path / "gitconfig"))
+    variables = {
+        "GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig"),
+        "CONDA_ENVS_DIRS": str(tmp_path / "leastwise-env"),
+    }
+    follow(ROOT / "docs/getting-started.md", checkout, **variables)
     pushed = subprocess.check_output(
         ["git", "ls-tree", "-r", "--name-only", "main"], cwd=remote, text=True
     ).split()

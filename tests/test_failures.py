@@ -30,11 +30,7 @@ def test_a_failure_withdraws_its_own_outputs_and_the_others_still_build(project)
     assert output.count(", in ") <= 6
     assert [path for path in project.outputs() if "bad" in path or "late" in path] == []
     index = visible_text(project.page("index"))
-    assert ("Row 2 of other.csv" in index, "There is no file new.csv" in index, "nowhere" in index) == (
-        True,
-        True,
-        False,
-    )
+    assert (index.count("failed"), "other.csv" in index, "new.csv" in index) == (2, False, False)
     assert "Renamed" in project.page("good")
     assert (project / "other.csv").read_text() == broken
     project.configure(bad={}, late={}, good={})
@@ -43,13 +39,18 @@ def test_a_failure_withdraws_its_own_outputs_and_the_others_still_build(project)
     assert "failed" not in visible_text(project.page("index"))
 
 
-def test_a_misspelt_key_stops_the_run_before_any_job(project):
+def test_a_misspelt_key_or_name_fails_its_own_analysis_alone(project):
     project.configure(a={}, b={})
     project.run()
-    project.configure(a={"weigths": "price"}, b={"title": "New"})
-    run = project.run(fails=True)
-    assert ('Did you mean "weights"' in run.output, run.jobs) == (True, set())
+    project.configure(a={"weigths": "price"}, b={"where": "price > 2"}, B={}, **{"../c": {}})
+    output = project.run(fails=True).output
+    assert [
+        words for words in ('Did you mean "weights"', "cannot name", "both be named") if words not in output
+    ] == []
     assert not (project / "reports/site/a.html").exists()
+    assert estimates(project.summary("b")) == by_numpy(shop().query("price > 2"))
+    assert f"{project.summary('b')['rows']['used']} rows" in visible_text(project.page("index"))
+    assert "weights" in project.run("results/a/summary.json", fails=True).output
     (project / "config/config.yaml").write_text("analyses:\n\ta: {}")
     assert "not valid YAML" in project.run(fails=True).output
     assert "last run failed" in project.page("index")
@@ -59,8 +60,8 @@ def test_a_misspelt_key_stops_the_run_before_any_job(project):
     assert "b.html" in project.page("index")
 
 
-def started_training(project, descent=SLOW):
-    project.configure(a={"descent": descent})
+def started_training(project, descent=SLOW, **settings):
+    project.configure(a={"descent": descent} | settings)
     child = subprocess.Popen(project.command(), stderr=subprocess.PIPE, text=True, start_new_session=True)
     assert any("localrule train_descent" in line for line in child.stderr)
     time.sleep(0.2)
@@ -84,6 +85,35 @@ def test_the_run_after_an_interruption_recovers_unaided(project, blow):
     project.configure(a={})
     project.leastwise("run")
     assert project.outputs() == whole
+
+
+def test_an_interrupted_pattern_never_mixes_two_formulas(project):
+    for name in ("a", "b"):
+        shutil.copy(project / "shop.csv", project / f"store-{name}.csv")
+    project.configure(a={"data": "store-*.csv"})
+    project.run()
+    child = started_training(
+        project, SLOW | {"max_steps": 10**8}, data="store-*.csv", formula="sales ~ price"
+    )
+    os.killpg(child.pid, signal.SIGINT)
+    child.communicate(timeout=60)
+    assert "temperature" not in project.page("a") + project.page("index")
+    assert [path for path in project.outputs() if "a-store" in path and "residuals" not in path] == []
+
+
+def test_data_that_change_during_a_run_are_never_reported_under_the_old_digest(project):
+    project.configure(a={})
+    shop(seed=1).to_csv(project / "new.csv", index=False)
+    shutil.copy(project / "shop.csv", project / "old.csv")
+    hook = (
+        'onstart:\n    session.start(plan, workflow)\n    __import__("shutil").copy("new.csv", "shop.csv")\n'
+    )
+    (project / "Snakefile").write_text(f'include: "{project.source}/Snakefile"\n\n{hook}')
+    command = ["snakemake", "--cores", "1", "--workflow-profile", project.source / "profiles/default"]
+    assert "shop.csv changed during the run" in project.call(command, fails=True).output
+    shutil.copy(project / "old.csv", project / "shop.csv")
+    project.run()
+    assert estimates(project.summary("a")) == by_numpy(shop())
 
 
 def test_a_second_run_at_the_same_time_is_refused(project):

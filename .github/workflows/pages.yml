@@ -18,8 +18,8 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
       - name: Build in a clone of leastwise
         if: hashFiles('workflow/leastwise/__init__.py') != ''
         run: ./run --cores all
@@ -33,7 +33,7 @@ jobs:
           micromamba create --yes --name reports --channel conda-forge python=3.13 quarto=1.9 pip
           micromamba run --name reports pip install "$SOURCE"
           micromamba run --name reports leastwise run
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: reports/site
 
@@ -48,4 +48,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

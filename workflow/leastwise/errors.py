@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class InputError(Exception):
-    """Bad input. The site's index shows `problem` alone, so paths and unused columns go in `advice`."""
+    """Bad input: what is wrong, and what to do. It may quote cells and paths, so no page shows it."""
 
     def __init__(self, problem: str, advice: str = "") -> None:
         super().__init__(f"{problem} {advice}".strip())

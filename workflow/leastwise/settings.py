@@ -7,16 +7,19 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class Read:
-    encoding: str = "utf-8"
+    encoding: str | None = None
     sheet: str | None = None
     separator: str | None = None
     decimal: str | None = None
     header_row: int | None = None
     first_data_row: int | None = None
     missing: list[str] | dict[str, list[str]] = field(default_factory=list)
+    real: list[str] | dict[str, list[str]] = field(default_factory=list)
     level_case: str | None = None
     date_order: str | None = None
-    totals: str = "drop"
+    latest_year: int | None = None
+    trailing_minus: bool | None = None
+    totals: str | None = None
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ rule load:
     """Read the data, build the design and factorise it."""
     input:
         key=plan.key("load"),
+        refusal=plan.refusal,
     output:
         model=files.MODEL,
     log:
-        "logs/{name}/load.log",
+        files.LOGS + "/{name}/load.log",
     group:
         "analysis"
     resources:
@@ -27,7 +28,7 @@ rule fit_ols:
         fit=files.FIT,
         residuals=files.RESIDUALS,
     log:
-        "logs/{name}/fit_ols.log",
+        files.LOGS + "/{name}/fit_ols.log",
     group:
         "analysis"
     resources:
@@ -46,7 +47,7 @@ rule train_descent:
         training=files.TRAINING,
         steps=files.DESCENT,
     log:
-        "logs/{name}/train_descent.log",
+        files.LOGS + "/{name}/train_descent.log",
     group:
         "analysis"
     resources:
@@ -65,7 +66,7 @@ rule diagnose:
     output:
         part=files.DIAGNOSIS,
     log:
-        "logs/{name}/diagnose.log",
+        files.LOGS + "/{name}/diagnose.log",
     group:
         "analysis"
     resources:
@@ -84,7 +85,7 @@ rule fit_rivals:
     output:
         part=files.RIVALS,
     log:
-        "logs/{name}/fit_rivals.log",
+        files.LOGS + "/{name}/fit_rivals.log",
     group:
         "analysis"
     resources:
@@ -104,7 +105,7 @@ rule predict:
         part=files.PREDICTED,
         predictions=files.PREDICTIONS,
     log:
-        "logs/{name}/predict.log",
+        files.LOGS + "/{name}/predict.log",
     group:
         "analysis"
     resources:
@@ -128,7 +129,7 @@ rule compare:
         coefficients=files.COEFFICIENTS,
         drawings=files.DRAWINGS,
     log:
-        "logs/{name}/compare.log",
+        files.LOGS + "/{name}/compare.log",
     group:
         "analysis"
     resources:
@@ -148,7 +149,7 @@ rule fill_report:
     output:
         page=files.REPORT,
     log:
-        "logs/{name}/fill_report.log",
+        files.LOGS + "/{name}/fill_report.log",
     group:
         "analysis"
     resources:

@@ -1,7 +1,23 @@
 localrules:
+    refuse,
     render_quarto,
     compare_files,
     index,
+
+
+rule refuse:
+    """Fail one analysis for a mistake in its settings, or for a file in the way of its outputs."""
+    input:
+        key=plan.key("refuse"),
+    output:
+        files.ACCEPTED,
+    log:
+        files.LOGS + "/{name}/refuse.log",
+    wildcard_constraints:
+        name=files.any_of(plan.faults),
+    retries: 0
+    run:
+        steps.run(rule, input, output, log, wildcards, workflow.cores)
 
 
 rule render_quarto:
@@ -11,7 +27,7 @@ rule render_quarto:
     output:
         frame=files.FRAME,
     log:
-        "logs/render_quarto.log",
+        files.LOGS + "/render_quarto.log",
     # First, so that with two cores it runs while the numerical libraries are imported.
     priority: 1
     run:
@@ -23,10 +39,11 @@ rule compare_files:
     input:
         key=plan.key("compare_files"),
         reports=plan.members_reports,
+        refusal=plan.refusal,
     output:
         page=files.REPORT,
     log:
-        "logs/{name}/compare_files.log",
+        files.LOGS + "/{name}/compare_files.log",
     wildcard_constraints:
         name=files.any_of(plan.collections),
     run:
@@ -38,10 +55,11 @@ rule index:
     input:
         key=plan.site_keys.get("index", []),
         reports=plan.pages(),
+        refusal=plan.refusal,
     output:
         page=files.INDEX,
         done=files.INDEX_DONE,
     log:
-        "logs/index.log",
+        files.LOGS + "/index.log",
     run:
         steps.run(rule, input, output, log, wildcards, workflow.cores)

@@ -51,6 +51,13 @@ properties:
               description: Codes for a missing value, as one list or as a list for each column.
               items: {type: string}
               additionalProperties: {type: array, items: {type: string}}
+            real:
+              type: [array, object]
+              description: Values that look like codes for no value and are data, listed like `missing`.
+              items: {type: string}
+              additionalProperties: {type: array, items: {type: string}}
+            latest_year: {type: integer, minimum: 1000, maximum: 9999, description: For years of two digits.}
+            trailing_minus: {type: boolean}
             level_case: {enum: [ignore, keep]}
             date_order: {enum: [day-first, month-first, year-first]}
             totals: {enum: [drop, keep]}

@@ -1,12 +1,14 @@
 """`leastwise columns`: how a file is read."""
 
 import unicodedata
+from functools import partial
 
 import numpy as np
 
 from leastwise.configuration import Settings, checked_analysis
 from leastwise.dataset.convert import Use
 from leastwise.dataset.dates import date_text
+from leastwise.dataset.notes import worded
 from leastwise.dataset.reading import open_source, read_table
 from leastwise.dataset.table import Column
 from leastwise.design.tokens import typeable
@@ -27,9 +29,12 @@ def describe_file(settings: Settings) -> str:
     everything = np.ones(len(reading.table), bool)
     is_data = everything.copy()
     is_data[list(reading.totals.found)] = False
-    for strays in reading.strays:
+    checks = [partial(doubt.refuse, reading.table, is_data) for doubt in reading.doubts]
+    checks.append(partial(reading.totals.refuse_unproven, reading.table, is_data))
+    checks.append(partial(reading.refuse_codes, is_data, reading.table.columns))
+    for check in checks:
         try:
-            strays.refuse(reading.table, is_data)
+            check()
         except InputError as error:
             problems.append(str(error))
     lines = [["column", "type", "gaps", "examples"]]
@@ -37,7 +42,7 @@ def describe_file(settings: Settings) -> str:
         column = reading.table.columns.get(name)
         lines.append([typeable(name), *(described(column) if column else ["unclear", "", ""])])
     notes = [
-        *reading.notes,
+        *worded(reading.notes, everything),
         *reading.totals.notes(reading.table, everything),
         *problems,
         *map(str, refused.values()),

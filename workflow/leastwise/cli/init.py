@@ -19,7 +19,8 @@ analyses:
     # compare: {curved: sales ~ temperature + I(temperature**2)}
     # predict: data/next-year.csv
 """
-IGNORED = "/.snakemake/\n/logs/\n/results/\n/reports/site/\n"
+# The first two hold a figure for every row.
+IGNORED = ("/.snakemake/", "/results/", "/reports/site/")
 COPIED = ("data/three-days.csv", ".github/workflows/pages.yml")
 
 
@@ -28,12 +29,21 @@ def start_project(folder: Path) -> str:
         raise InputError(
             f"{folder / DEFAULT_CONFIGURATION} is already there.", "Edit it, or choose another folder."
         )
-    contents = {str(DEFAULT_CONFIGURATION): CONFIGURATION, ".gitignore": IGNORED}
+    contents = {str(DEFAULT_CONFIGURATION): CONFIGURATION}
     for name, text in (contents | {name: (PROJECT / name).read_text("utf-8") for name in COPIED}).items():
         if not (path := folder / name).exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, "utf-8")
+    ignore_outputs(folder / ".gitignore")
     return (
         f"Put your table in {folder / 'data'}, name it in {folder / DEFAULT_CONFIGURATION}, and run "
         "`leastwise run` in that folder."
     )
+
+
+def ignore_outputs(path: Path) -> None:
+    """Adds to the user's own rules, and changes none."""
+    present = path.read_bytes() if path.exists() else b""
+    absent = "".join(f"{rule}\n" for rule in IGNORED if rule.encode() not in present.splitlines())
+    with path.open("a") as file:
+        file.write("\n" * bool(absent and present and not present.endswith(b"\n")) + absent)

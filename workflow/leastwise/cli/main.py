@@ -41,7 +41,9 @@ READ_FLAGS = {
     "first_data_row": ("ROW", "as a spreadsheet numbers it"),
     "level_case": ("RULE", "ignore or keep the letter case of short codes"),
     "date_order": ("ORDER", "day-first, month-first or year-first"),
-    "totals": ("RULE", "drop (the default) or keep rows that total the others"),
+    "latest_year": ("YEAR", "the last that a year of two digits can mean"),
+    "trailing_minus": ("true", "50- is a negative number"),
+    "totals": ("RULE", "drop or keep rows that may total the others"),
 }
 
 
@@ -89,6 +91,7 @@ def parser() -> argparse.ArgumentParser:
         reading.add_argument(
             "--missing", action="append", metavar="CODE", help="a code for no value, such as '?'"
         )
+        reading.add_argument("--real", action="append", metavar="CODE", help="a value like -999 that is data")
     return top
 
 
@@ -101,7 +104,7 @@ def settings_of(given: dict[str, Any]) -> dict[str, Any]:
         if not all("=" in pair for pair in pairs):
             raise InputError(f"--{key} takes {PAIR_FLAGS[key][0]}.")
         settings[key] = dict(pair.split("=", 1) for pair in pairs)
-    return settings | ({"read": read} if (read := chosen(*READ_FLAGS, "missing")) else {})
+    return settings | ({"read": read} if (read := chosen(*READ_FLAGS, "missing", "real")) else {})
 
 
 def main() -> int:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from leastwise.arrays import Array, Json
 from leastwise.dataset.convert import Use
+from leastwise.dataset.notes import worded
 from leastwise.dataset.reading import open_source, read_table
 from leastwise.dataset.table import Table
 from leastwise.design.factors import Category
@@ -38,8 +39,9 @@ def rows_to_predict(data: Any, analysis: Analysis, design: Design, notes: list[s
     spelt = {name: source.header.resolve(name) for name in uses}
     like = {spelt[name]: replace(use, like=design.table.columns[name]) for name, use in uses.items()}
     reading = read_table(source, like, read)
-    reading.refuse_strays(np.ones(len(reading.table), bool), like)
-    notes += [f"Rows to predict: {note}" for note in reading.notes]
+    everything = np.ones(len(reading.table), bool)
+    reading.refuse_doubts(everything, like)
+    notes += [f"Rows to predict: {note}" for note in worded(reading.notes, everything)]
     return replace(
         reading.table, columns={name: replace(reading.table.columns[spelt[name]], name=name) for name in uses}
     )

@@ -1,8 +1,8 @@
 """What every reader hands over: cells whose meaning is not settled yet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from leastwise.arrays import Array
 from leastwise.dataset.names import Header
+from leastwise.dataset.notes import Note
 
 
 @dataclass
@@ -19,8 +20,11 @@ class Cells:
     numbers: Array
     text: Any = field(default_factory=lambda: pa.array([], pa.string()))
     text_at: Array = field(default_factory=lambda: np.empty(0, np.int64))
-    are_dates: bool = False
+    # What the file's own type makes of the cells: days since 1970, hours, or percentage points.
+    kind: Literal["dates", "durations", "percent"] | None = None
     level_order: list[str] | None = None
+    instants: Array | None = None
+    rounding: float = 0.0
 
     @classmethod
     def of_text(cls, text: Any) -> Self:
@@ -50,7 +54,8 @@ class Cells:
         kept_text = keep[self.text_at]
         text_at = (np.cumsum(keep) - 1)[self.text_at[kept_text]]
         text = self.text.filter(pa.array(kept_text))
-        return Cells(self.numbers[keep], text, text_at, self.are_dates, self.level_order)
+        instants = None if self.instants is None else self.instants[keep]
+        return replace(self, numbers=self.numbers[keep], text=text, text_at=text_at, instants=instants)
 
 
 @dataclass
@@ -59,7 +64,9 @@ class Body:
 
     rows: Array
     columns: dict[int, Cells]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    # For each column, the rows whose formula has no result.
+    uncalculated: dict[int, list[int]] = field(default_factory=dict)
 
 
 class Source(Protocol):

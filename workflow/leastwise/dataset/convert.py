@@ -1,5 +1,6 @@
 """Deciding what a column holds, and converting it once."""
 
+import datetime
 import re
 from dataclasses import dataclass, field, replace
 
@@ -7,14 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from leastwise.arrays import Array
-from leastwise.dataset import dates
+from leastwise.dataset import dates, durations
 from leastwise.dataset.cells import Cells
+from leastwise.dataset.codes import Declared
 from leastwise.dataset.decimal_mark import MarkEvidence, decimal_mark
+from leastwise.dataset.doubts import Strays
 from leastwise.dataset.levels import LevelRules, categorise
-from leastwise.dataset.names import folded, tidy
-from leastwise.dataset.numbers import Shapes, is_missing, number, spelling
-from leastwise.dataset.table import Column, Kind, Strays
-from leastwise.errors import InputError, listing, quoted
+from leastwise.dataset.names import tidy
+from leastwise.dataset.notes import Note
+from leastwise.dataset.numbers import Shapes, is_missing, spelling
+from leastwise.dataset.table import Column
+from leastwise.dataset.units import check_units
+from leastwise.errors import InputError, quoted
 from leastwise.settings import Read
 
 WITH_UNIT = re.compile(r"\s*[-+]?[\d.,]+ ?([^\d\s][^\d]{0,9})")
@@ -37,6 +42,19 @@ class Use:
         return Use(self.natural or other.natural, self.labels or other.labels, only_order)
 
 
+@dataclass(frozen=True)
+class Words:
+    """The cells of a column that are neither numbers nor gaps, by their places among its text."""
+
+    places: Array
+    distinct: list[str]
+    index: Array
+
+    @property
+    def sample(self) -> list[str]:
+        return [self.distinct[each] for each in self.index[:: max(1, len(self.index) // 200)]]
+
+
 @dataclass
 class Conversion:
     name: str
@@ -45,26 +63,19 @@ class Conversion:
     use: Use
     read: Read
     evidence: MarkEvidence
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     strays: Strays | None = None
 
     def __post_init__(self) -> None:
-        codes = self.read.missing
-        if isinstance(codes, dict):
-            codes = [code for name, own in codes.items() if folded(name) == folded(self.name) for code in own]
-        self.missing_text = {tidy(code) for code in codes}
-        self.missing_values = {number(code, self.evidence.file_mark or ".") for code in codes} - {None}
-
-    def is_declared_missing(self, text: str) -> bool:
-        if not self.missing_text:
-            return False
-        by_value = number(text, self.evidence.file_mark or ".") in self.missing_values
-        return by_value or tidy(text) in self.missing_text
+        self.missing, self.real = (
+            Declared.of(listed, self.name, self.evidence.file_mark or ".")
+            for listed in (self.read.missing, self.read.real)
+        )
 
     def column(self) -> Column:
-        like = self.use.like
+        like, cells = self.use.like, self.cells
         column = Column(self.name, "labels")
-        stored = self.cells.level_order
+        stored = cells.level_order
         if (
             self.use.natural
             and self.use.only_order
@@ -72,22 +83,22 @@ class Conversion:
             and all(dates.looks_like_date(level) or spelling(level) for level in stored)
         ):
             # Programs store a category of dates in alphabetical order, which is not that of time.
-            self.cells = Cells.of_text(self.cells.text)
-        if self.cells.level_order is not None:
+            self.cells = cells = Cells.of_text(cells.text)
+        if cells.level_order is not None:
             column = replace(column, values=self.stored_codes(), is_ordered=True)
-        elif self.cells.are_dates:
-            column = Column(self.name, "dates", self.cells.numbers)
+        elif cells.kind == "dates":
+            column = Column(self.name, "dates", cells.numbers, instants=cells.instants)
         elif self.use.natural and not (like and like.kind == "labels"):
-            column = self.natural(like.kind if like else None)
+            column = self.natural()
         if column.kind == "labels" or self.use.labels:
-            na_is_level = "NA" in like.levels if like else (None if column.kind == "labels" else False)
+            settled = like.levels if like else (None if column.kind == "labels" else [])
             case = "keep" if like else self.read.level_case
-            rules = LevelRules(self.is_declared_missing, case, self.cells.level_order, na_is_level)
-            codes, levels = categorise(self.cells.as_text(), rules, self.name, self.notes)
+            rules = LevelRules(self.missing, self.real, case, cells.level_order, settled)
+            codes, levels = categorise(cells.as_text(), rules, self.name, self.notes)
             column = replace(column, codes=codes, levels=levels)
-            if self.cells.level_order is not None and column.values is not None:
+            if cells.level_order is not None and column.values is not None:
                 column = replace(column, codes=np.where(np.isnan(column.values), -1, codes))
-            elif column.kind == "labels" and not self.use.labels and self.cells.level_order is None:
+            elif column.kind == "labels" and not self.use.labels and cells.level_order is None:
                 self.refuse_measurements(levels)
         return column
 
@@ -95,39 +106,45 @@ class Conversion:
         """The numbers behind the value labels of Stata and SPSS."""
         return None if np.isnan(self.cells.numbers).all() else self.without_codes(self.cells.numbers)
 
-    def natural(self, kind: Kind | None) -> Column:
+    def natural(self) -> Column:
         shapes = Shapes(self.cells.text)
         is_number = shapes.each_cell([spelt is not None for spelt in shapes.spellings])
         is_gap = shapes.each_cell([is_missing(tidy(shape)) for shape in shapes.shapes])
-        # Distinct cells, not shapes, from here on: a code such as n/a2 has digits of its own.
-        others = np.flatnonzero(~is_number & ~is_gap)
-        encoded = self.cells.text.take(others).dictionary_encode()
-        words, word_of = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        if self.missing_text:
-            real = np.array([not self.is_declared_missing(word) for word in words], bool)[word_of]
-            others, word_of = others[real], word_of[real]
-        kind = kind or self.likeliest_kind(is_number, words, word_of)
-        if kind == "labels":
-            return Column(self.name, "labels")
-        if kind == "dates":
-            return self.dates(np.flatnonzero(is_number), others, words, word_of)
-        return self.numbers(shapes, is_number, others)
-
-    def likeliest_kind(self, is_number: Array, words: list[str], word_of: Array) -> Kind:
-        if not len(word_of):
-            return "numbers"
-        sample = word_of[:: max(1, len(word_of) // 200)]
-        stored = self.cells.numbers[~np.isnan(self.cells.numbers)]
-        count = len(stored) + is_number.sum()
-        if count >= len(word_of):
-            return "numbers"
-        if sum(dates.looks_like_date(words[place]) for place in sample) > len(sample) / 2:
-            return "dates"
+        words = self.words(np.flatnonzero(~is_number & ~is_gap))
+        like = self.use.like
+        stored = self.cells.numbers[~np.isnan(self.cells.numbers)] if len(words.places) else np.empty(0)
+        is_wordy = len(words.places) > len(stored) + is_number.sum()
+        is_proven = bool(like) or self.use.only_order or self.cells.kind == "durations"
+        if is_wordy and durations.are_durations(words.distinct, is_proven=is_proven):
+            durations.refuse_mixed_parts(words.distinct, self.name, self.file)
+            self.notes.append(f"{self.name} holds times, in the unit of their first part: 1:30 is 1.5.")
+            return Column(self.name, "numbers", self.placed(durations.hours(words.distinct), words, "times"))
+        if like:
+            return (
+                self.as_dates(words)
+                if like.kind == "dates"
+                else self.as_numbers(shapes, is_number, words.places)
+            )
+        if not is_wordy:
+            return self.as_numbers(shapes, is_number, words.places)
+        if dates.are_seasons(words.distinct):
+            return Column(self.name, "labels", is_ordered=True)
+        if dates.are_dates(words.sample):
+            return self.as_dates(words)
         # A few marks such as *** may fill most of a column whose other cells are all different numbers.
         distinct = len(np.unique(stored)) + len(self.cells.text.filter(pa.array(is_number)).unique())
-        return "numbers" if distinct > len(np.unique(word_of)) else "labels"
+        if distinct > len(words.distinct):
+            return self.as_numbers(shapes, is_number, words.places)
+        return Column(self.name, "labels")
 
-    def numbers(self, shapes: Shapes, is_number: Array, others: Array) -> Column:
+    def words(self, places: Array) -> Words:
+        """By distinct cells, not shapes: a code such as n/a2 has digits of its own."""
+        encoded = self.cells.text.take(places).dictionary_encode()
+        words = Words(places, encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
+        is_gap = np.array([self.missing.holds(word) for word in words.distinct], bool)
+        return self.words(places[~is_gap[words.index]]) if is_gap.any() else words
+
+    def as_numbers(self, shapes: Shapes, is_number: Array, others: Array) -> Column:
         mark, note = decimal_mark(shapes, self.evidence, self.name, self.file)
         self.notes += filter(None, [note])
         values = self.cells.numbers
@@ -135,81 +152,77 @@ class Conversion:
             values = values if values.flags.writeable else values.copy()
             values[self.cells.text_at] = read = shapes.values(mark)
             unread = np.flatnonzero(is_number & np.isnan(read))
-            declared = [self.is_declared_missing(cell) for cell in self.cells.text.take(unread).to_pylist()]
+            declared = [self.missing.holds(cell) for cell in self.cells.text.take(unread).to_pylist()]
             others = np.union1d(others, unread[~np.array(declared, bool)])
-            self.check_units(shapes)
-        places, text = self.cells.text_at[others], self.cells.text.take(others).to_pylist()
-        if len(unbounded := np.flatnonzero(np.isinf(values))):
-            values = np.where(np.isinf(values), np.nan, values)
-            if not any("inf" in code.lower() for code in self.missing_text):
-                places, text = np.append(places, unbounded), text + ["inf"] * len(unbounded)
-        self.strays = Strays(self.name, "numbers", places, text)
-        return Column(self.name, "numbers", self.without_codes(values))
-
-    def without_codes(self, values: Array) -> Array:
-        if self.missing_values and (coded := np.isin(values, np.array(list(self.missing_values)))).any():
-            self.notes.append(f"In {self.name}, `read.missing` makes {coded.sum():,} of the numbers missing.")
-            return np.where(coded, np.nan, values)
-        return values
-
-    def check_units(self, shapes: Shapes) -> None:
-        pairs = zip(shapes.shapes, shapes.spellings, strict=True)
-        spellings = {shape: spelt for shape, spelt in pairs if spelt}
-        units = {spelt.unit: shape for shape, spelt in spellings.items() if "9" in shape}
-        unmarked = "" in units or np.isnan(self.cells.numbers).sum() + len(self.cells.text) < len(
-            self.cells.numbers
-        )
-        if len(units.keys() - {""}) > 1 or ("%" in units and unmarked and self.bare_shares(shapes)):
-            examples = listing(quoted(shapes.example(shape)) for shape in units.values())
-            raise InputError(
-                f"Column {quoted(self.name)} of {self.file} mixes units, as in {examples}.",
-                "Write all its numbers in one unit.",
-            )
-        if "%" in units:
-            self.notes.append(f"{self.name} is in percentage points: 12.5% is read as 12.5.")
-        elif sign := "".join(units):
-            self.notes.append(f"{self.name} is read as amounts in {sign}.")
-        if any("(" in shape for shape in spellings):
-            self.notes.append(f"In {self.name}, a number in brackets is negative.")
-        if not self.use.labels and any(re.fullmatch(r"0\d+", shape.strip()) for shape in spellings):
+        self.notes += check_units(shapes, values, self.cells, self.read, self.name, self.file)
+        if not self.use.labels and any(re.fullmatch(r"0\d+", shape.strip()) for shape in shapes.shapes):
             self.notes.append(
                 f"{self.name} is read as numbers, although some start with 0. If they are codes, "
                 f"write C({self.name})."
             )
+        places, text = self.cells.text_at[others], self.cells.text.take(others).to_pylist()
+        if len(unbounded := np.flatnonzero(np.isinf(values))):
+            values = np.where(np.isinf(values), np.nan, values)
+            if not any("inf" in code.lower() for code in self.missing.texts):
+                places, text = np.append(places, unbounded), text + ["inf"] * len(unbounded)
+        self.strays = Strays(self.name, "numbers", places, text)
+        return Column(self.name, "numbers", self.without_codes(values), rounding=self.cells.rounding)
 
-    def bare_shares(self, shapes: Shapes) -> bool:
-        """Beside 12%, a bare 0.15 could be 15% or 0.15%."""
-        is_bare = np.ones(len(self.cells.numbers), bool)
-        is_bare[self.cells.text_at] = shapes.each_cell(["%" not in shape for shape in shapes.shapes])
-        values = self.cells.numbers.copy()
-        values[self.cells.text_at] = shapes.values(self.evidence.file_mark or ".")
-        return bool(np.any((np.abs(values[is_bare]) <= 1) & (values[is_bare] != 0)))
+    def without_codes(self, values: Array) -> Array:
+        if self.missing.values and (coded := np.isin(values, list(self.missing.values))).any():
+            self.notes.append(f"In {self.name}, `read.missing` makes {coded.sum():,} of the numbers missing.")
+            return np.where(coded, np.nan, values)
+        return values
 
-    def dates(self, numbers: Array, others: Array, words: list[str], word_of: Array) -> Column:
-        first, *second = dates.readings(words, self.read.date_order)
-        if np.isnan(first).all() and not self.use.like:
+    def placed(self, by_word: Array, words: Words, kind: str) -> Array:
+        """Each cell's value. A cell that gets none is a stray, unless it is a gap."""
+        values = np.full(len(self.cells.numbers), np.nan)
+        values[self.cells.text_at[words.places]] = by_word[words.index]
+        unread = np.flatnonzero(np.isnan(values))
+        text = self.cells.as_text().take(unread).to_pylist()
+        is_stray = [not is_missing(tidy(cell)) and not self.missing.holds(cell) for cell in text]
+        strays = [cell for cell, stray in zip(text, is_stray, strict=True) if stray]
+        self.strays = Strays(self.name, kind, unread[np.array(is_stray, bool)], strays)
+        return values
+
+    def as_dates(self, words: Words) -> Column:
+        first, *second = dates.readings(words.distinct, self.read.date_order)
+        if np.isnan(first.days).all() and not self.use.like:
             return Column(self.name, "labels")
-        same_order = all(np.array_equal(np.argsort(first), np.argsort(other)) for other in second)
+        same_order = all(np.array_equal(np.argsort(first.days), np.argsort(other.days)) for other in second)
         if second and not (self.use.only_order and same_order):
-            example = words[int(np.nanargmax(np.abs(first - second[0])))]
+            example = words.distinct[int(np.nanargmax(np.abs(first.days - second[0].days)))]
             raise InputError(
                 f"Column {quoted(self.name)} of {self.file} has dates such as {quoted(example)}, and none "
                 "shows whether the day, the month or the year comes first.",
                 "Set `read.date_order` to `day-first`, `month-first` or `year-first`.",
             )
-        values = np.full(len(self.cells.numbers), np.nan)
-        values[self.cells.text_at[others]] = first[word_of]
-        if len(read := np.flatnonzero(~np.isnan(first))):
-            typed, meant = words[read[0]].strip(), dates.date_text(first[read[0]])
-            if not typed.startswith(meant[:10]):
-                self.notes.append(f"{self.name} holds dates: {typed} is read as {meant}.")
-        undeclared = [
-            not self.is_declared_missing(cell) for cell in self.cells.text.take(numbers).to_pylist()
-        ]
-        unread = np.union1d(numbers[np.array(undeclared, bool)], others[np.isnan(first[word_of])])
-        places = np.union1d(self.cells.text_at[unread], np.flatnonzero(~np.isnan(self.cells.numbers)))
-        self.strays = Strays(self.name, "dates", places, self.cells.as_text().take(places).to_pylist())
-        return Column(self.name, "dates", values)
+        if first.order:
+            self.notes.append(f"{self.name} holds dates, read with the {first.order.replace('-', ' ')}.")
+        values = self.placed(self.in_their_century(first, words), words, "dates")
+        instants = None
+        if np.any(first.offsets != first.offsets[:1]):
+            instants = values.copy()
+            instants[self.cells.text_at[words.places]] -= first.offsets[words.index]
+        return Column(self.name, "dates", values, instants=instants)
+
+    def in_their_century(self, read: dates.Dates, words: Words) -> Array:
+        """Two digits mean 1969 to 2068. Where that gives a date well in the future, they may not."""
+        short = np.flatnonzero(read.has_short_year & ~np.isnan(read.days))
+        if not len(short):
+            return read.days
+        if self.read.latest_year:
+            days = read.days.copy()
+            days[short] = dates.up_to_year(days[short], self.read.latest_year)
+            return days
+        last, this_year = short[np.argmax(read.days[short])], datetime.date.today().year
+        if (year := int(dates.years_of(read.days[last]))) > this_year + (10 if self.use.like else 1):
+            raise InputError(
+                f"Column {quoted(self.name)} of {self.file} has dates such as "
+                f"{quoted(words.distinct[last])}, which could be in {year - 100} or {year}.",
+                f"Set `read.latest_year` to the last year that its dates can be in, such as {this_year}.",
+            )
+        return read.days
 
     def refuse_measurements(self, levels: list[str]) -> None:
         """12 kg, 13.5 kg and so on are numbers that would silently become as many categories."""

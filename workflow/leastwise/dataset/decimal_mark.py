@@ -1,5 +1,6 @@
 """Whether 1,200 is twelve hundred or one and a fifth."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -42,38 +43,50 @@ def decimal_mark(shapes: Shapes, evidence: MarkEvidence, column: str, file: str)
     proven = proven_marks(shapes.shapes)
     pairs = zip(shapes.shapes, shapes.spellings, strict=True)
     doubtful = [shape for shape, spelt in pairs if spelt and spelt.is_ambiguous]
+    whose = f"Column {quoted(column)} of {file}"
     if evidence.declared:
-        return evidence.declared, None
+        return "." if proven.keys() == {"."} and not doubtful else evidence.declared, None
     if len(proven) > 1:
         first, second = (quoted(shapes.example(shape)) for shape in proven.values())
         raise InputError(
-            f"Column {quoted(column)} of {file} mixes decimal marks, as in {first} and {second}.",
-            "Write all its numbers one way.",
+            f"{whose} mixes decimal marks, as in {first} and {second}.", "Write all its numbers one way."
+        )
+    if "," in proven and ("." in evidence.elsewhere or could_be_ticks(shapes, evidence)):
+        raise InputError(
+            f"{whose} has cells such as {quoted(shapes.example(proven[',']))}, and the rest of the file does "
+            "not show that its commas mark decimals.",
+            f'Set `read.decimal` to "," if they do, or write C({column}) if each cell is a list of answers.',
         )
     mark = next(iter(proven), None) or evidence.file_mark
     if not doubtful:
-        mark = mark or "."
-        return mark, f"The comma is the decimal mark in {column}." if "," in proven else None
-    example = shapes.example(doubtful[0])
-    if mark is None and points_are_decimal(shapes, doubtful, evidence.separator):
-        mark = "."
+        return mark or ".", f"The comma is the decimal mark in {column}." if "," in proven else None
+    if not proven and mark != "," and "," not in "".join(doubtful):
+        mark = None if points_may_group(shapes, doubtful, evidence) else "."
     if mark is None:
         raise InputError(
-            f"Column {quoted(column)} of {file} has numbers such as {quoted(example)}, and nothing in the "
+            f"{whose} has numbers such as {quoted(shapes.example(doubtful[0]))}, and nothing in the "
             "file shows whether that sign marks decimals or groups thousands.",
             'Set `read.decimal` to "." or ",".',
         )
     if mark == "." and "," not in "".join(doubtful):
         return mark, None
-    return (
-        mark,
-        f"The {MARK_NAMES[mark]} is the decimal mark in {column}, where cells read like {example.strip()}.",
-    )
+    return mark, f"The {MARK_NAMES[mark]} is the decimal mark in {column}."
 
 
-def points_are_decimal(shapes: Shapes, doubtful: list[str], separator: str) -> bool:
-    """1.234 is an everyday decimal, except among semicolons, or when 1.200 stands beside a bare 950."""
-    if separator == ";" or any("," in shape for shape in doubtful):
+def could_be_ticks(shapes: Shapes, evidence: MarkEvidence) -> bool:
+    """A form saves two ticked boxes as 1,2: always in rising order, and never with a zero."""
+    if evidence.separator == ";" or any(len(shape.strip()) > 3 or "0" in shape for shape in shapes.shapes):
         return False
-    bare = any(shape.strip().isdigit() for shape in shapes.shapes)
-    return not (bare and any(shape.strip().endswith("0") for shape in doubtful))
+    pairs = [cell.strip().split(",") for cell in shapes.text.unique().to_pylist() if "," in cell]
+    return all(first < second for first, second in pairs)
+
+
+def points_may_group(shapes: Shapes, doubtful: list[str], evidence: MarkEvidence) -> bool:
+    """1.234 is an everyday decimal, except among semicolons, as money, or as 1.200 beside a bare 950."""
+    digits = {shape: re.sub(r"[^\d.]", "", shape) for shape in shapes.shapes}
+    if any(digits[shape].endswith("0") for shape in doubtful):
+        longest_bare = max((len(each) for each in digits.values() if each.isdigit()), default=0)
+        if longest_bare == 3 or (longest_bare and evidence.file_mark is None):
+            return True
+    is_money = any(spelt and spelt.unit not in ("", "%", "$", "£") for spelt in shapes.spellings)
+    return "." not in evidence.elsewhere and (evidence.separator == ";" or is_money)

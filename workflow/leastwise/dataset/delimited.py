@@ -14,6 +14,7 @@ from leastwise.dataset import grid, streams
 from leastwise.dataset.cells import Body, Cells
 from leastwise.dataset.decimal_mark import MarkEvidence
 from leastwise.dataset.levels import PLAIN_NUMBER
+from leastwise.dataset.notes import Note
 from leastwise.dataset.numbers import is_missing
 from leastwise.dataset.pieces import Piece, PieceReader
 from leastwise.dataset.records import RowError, split
@@ -31,10 +32,11 @@ TYPED_CELL_BYTES, TEXT_CELL_BYTES = 17, 45
 class Delimited:
     def __init__(self, path: Path, wanted: set[str], read: Read) -> None:
         self.path, self.settings = path, read
-        self.pieces = streams.pieces(path, read.encoding)
+        encoding = read.encoding or "utf-8"
+        self.pieces = streams.pieces(path, encoding)
         self.start = next(self.pieces, "")
         if self.start[:1000].count("\0") > 100:
-            raise InputError(f"{path.name} is not {read.encoding.upper()} text.", streams.USUAL_ENCODINGS)
+            raise InputError(f"{path.name} is not {encoding.upper()} text.", streams.USUAL_ENCODINGS)
         self.separator = self.find_separator(wanted)
         records = self.first_records(
             self.separator, (read.header_row or 0) + grid.HEADER_SEARCH_ROWS + PREVIEW_ROWS
@@ -112,7 +114,7 @@ class Delimited:
         except RowError as error:
             raise error.in_file(self.path.name, row) from None
         self.layout.note_footer(self.footer, row)
-        notes = self.layout.notes
+        notes: list[Note] = [*self.layout.notes]
         if short:
             notes.append(
                 f"There are fewer cells than headers in {rows_named(short)}; the last are taken as empty."
@@ -164,6 +166,6 @@ class Delimited:
         whole = next((back for back, line in enumerate(reversed(lines)) if line.count('"') % 2), len(lines))
         lines = lines[len(lines) - whole :]
         records = [next(split(line + "\n", self.separator))[0] for line in lines]
-        start = self.layout.footer_start(records)
+        start = self.layout.footer_start(records, self.preview)
         self.footer = records[start:]
         return text[: len(text) - sum(len(line) + 1 for line in lines[start:])]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from leastwise.dataset.durations import clock_text
 from leastwise.dataset.names import Header, folded, tidy
 from leastwise.dataset.numbers import is_missing, spelling
 from leastwise.errors import InputError, counted, rows_named
@@ -15,7 +16,7 @@ from leastwise.settings import Read
 type Record = list[Any]
 
 HEADER_SEARCH_ROWS = 200
-FOOTER_SEARCH_ROWS = 50
+FOOTER_SEARCH_ROWS = 100
 
 
 def cell_text(cell: Any) -> str:
@@ -23,7 +24,7 @@ def cell_text(cell: Any) -> str:
         return str(int(cell))
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
-    return str(cell)
+    return clock_text(cell) if isinstance(cell, datetime.timedelta) else str(cell)
 
 
 def filled(record: Record) -> list[Any]:
@@ -42,6 +43,23 @@ def caption_places(preview: Sequence[Record]) -> list[int]:
         if any(isinstance(cell, str) and not is_missing(cell) and not spelling(cell) for cell in cells)
     ]
     return list(dict.fromkeys([0, *worded[:2]]))
+
+
+def is_number(cell: Any) -> bool:
+    return spelling(cell) is not None if isinstance(cell, str) else isinstance(cell, int | float)
+
+
+def legend_start(records: Sequence[Record], preview: Sequence[Record]) -> int:
+    """The blank row after which none has a number in a column of numbers, or else the end."""
+    first = preview[:20]
+    counts = Counter(place for record in first for place, cell in enumerate(record) if is_number(cell))
+    numeric = [place for place, count in counts.items() if count > len(first) / 4]
+    start = len(records)
+    for index in reversed(range(max(0, len(records) - FOOTER_SEARCH_ROWS), len(records) * bool(numeric))):
+        if any(is_number(records[index][place]) for place in numeric if place < len(records[index])):
+            return start
+        start = index if is_blank(records[index]) else start
+    return len(records)
 
 
 @dataclass(frozen=True, order=True)
@@ -107,11 +125,11 @@ class Layout:
             layout.notes.append(f"The data start in row {layout.first_row}, as `read.first_data_row` says.")
         return layout
 
-    def footer_start(self, records: Sequence[Record]) -> int:
-        """Where source lines and remarks begin among the file's last records."""
-        start = len(records)
+    def footer_start(self, records: Sequence[Record], preview: Sequence[Record]) -> int:
+        """Where source lines, remarks and legends begin among the file's last records."""
+        start = legend_start(records, preview)
         width = sum(map(bool, self.header.names))
-        for index in reversed(range(max(0, len(records) - FOOTER_SEARCH_ROWS), len(records))):
+        for index in reversed(range(max(0, len(records) - FOOTER_SEARCH_ROWS), start)):
             cells = filled(records[index])
             if len(cells) > 1 or (cells and (width < 2 or not self.is_remark(records, index))):
                 break

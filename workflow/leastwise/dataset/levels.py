@@ -2,29 +2,33 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from leastwise.arrays import Array
+from leastwise.dataset.codes import Declared
 from leastwise.dataset.names import folded, tidy
+from leastwise.dataset.notes import Note
 from leastwise.dataset.numbers import is_missing
 from leastwise.errors import InputError, listing, quoted, suggestion
 
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0{1,2}")
+# Sodium, a given name and a genotype, or gaps that somebody typed with a capital.
+WORDS_OR_GAPS = ("Na", "Nan", "Null")
 WORDS_IN_CAPITALS = {"YES", "TRUE", "FALSE", "LOW", "HIGH", "MALE", "OFF", "PASS", "FAIL"}
 
 
 @dataclass(frozen=True)
 class LevelRules:
-    is_declared_missing: Callable[[str], bool]
+    missing: Declared
+    real: Declared
     level_case: str | None
     order: list[str] | None
-    # Rows to predict take NA as the fitted rows did.
-    na_is_level: bool | None = None
+    # Where the reading is settled already, as for rows to predict: the only words like NA that are levels.
+    settled: list[str] | None = None
 
 
 def level_key(level: str) -> str:
@@ -76,9 +80,7 @@ def case_may_matter(spellings: list[str]) -> bool:
     return len(key) <= 2 or not_a_word or (len(key) == 3 and key.title() not in spellings)
 
 
-def merged_spellings(
-    counts: dict[str, int], rules: LevelRules, column: str, notes: list[str]
-) -> dict[str, str]:
+def merged_spellings(counts: dict[str, int], rules: LevelRules, column: str) -> dict[str, str]:
     """Map each spelling to its level, which takes the commonest one."""
     groups = defaultdict(list)
     for text in counts:
@@ -92,9 +94,6 @@ def merged_spellings(
                 "Set `read.level_case` to `keep` if they are different levels, or to `ignore` if "
                 "they are one.",
             )
-    if several:
-        spellings = listing(" = ".join(group) for group in several)
-        notes.append(f"In {column}, spellings of one word count as one level: {spellings}.")
     level_of = {text: text for text in counts}
     for group in several:
         level_of |= dict.fromkeys(group, max(group, key=counts.__getitem__))
@@ -110,27 +109,59 @@ def in_level_order(levels: set[str], order: list[str] | None) -> list[str]:
     return sorted(levels)
 
 
-def categorise(text: Any, rules: LevelRules, column: str, notes: list[str]) -> tuple[Array, list[str]]:
+def are_symbols(levels: list[str]) -> bool:
+    """Such as K and Ca, beside which Na is one more."""
+    is_short = all(re.fullmatch("[A-Z][a-z]?", level) for level in levels)
+    return is_short and any(len(level) > 1 and level != "No" for level in levels)
+
+
+def is_level(word: str, others: list[str], rules: LevelRules, column: str, notes: list[Note]) -> bool:
+    """Of a word that would be a gap among numbers."""
+    if rules.real.holds(word):
+        return True
+    if rules.settled is not None:
+        return word in rules.settled
+    if word in ("NA", *WORDS_OR_GAPS) and word in (rules.order or []):
+        return True
+    if word in WORDS_OR_GAPS:
+        if word == "Na" and are_symbols(others):
+            return True
+        raise InputError(
+            f"Column {quoted(column)} has {quoted(word)}, which could be a level or mean no value.",
+            "List it in `read.real` if it is a level, or in `read.missing` if it is not.",
+        )
+    is_code = word == "NA" and are_short_codes(others)
+    reading = "a level, because the other values are short codes" if is_code else "a missing value"
+    notes.append(f"In {column}, {word} is read as {reading}.")
+    return is_code
+
+
+def categorise(text: Any, rules: LevelRules, column: str, notes: list[Note]) -> tuple[Array, list[str]]:
     """Each cell's place among the levels, with -1 for a gap, and the levels."""
     encoded = text.dictionary_encode()
     indices = encoded.indices.to_numpy()
     distinct = [spelt(cell) for cell in encoded.dictionary.to_pylist()]
     counts: dict[str, int] = defaultdict(int)
     for cell, count in zip(distinct, np.bincount(indices).tolist(), strict=True):
-        if (cell == "NA" or not is_missing(cell)) and not rules.is_declared_missing(cell):
+        if cell and not rules.missing.holds(cell):
             counts[cell] += count
-    if "NA" in counts:
-        is_level = rules.na_is_level
-        if is_level is None:
-            is_level = "NA" in (rules.order or []) or are_short_codes(
-                [cell for cell in counts if cell != "NA"]
-            )
-            reading = "a level, because the other values are short codes" if is_level else "a missing value"
-            notes.append(f"In {column}, NA is read as {reading}.")
-        if not is_level:
-            del counts["NA"]
-    level_of = merged_spellings(counts, rules, column, notes)
+    others = [cell for cell in counts if not is_missing(cell)]
+    for word in sorted(counts.keys() - set(others)):
+        if not is_level(word, others, rules, column, notes):
+            del counts[word]
+    level_of = merged_spellings(counts, rules, column)
     levels = in_level_order(set(level_of.values()), rules.order)
+    if len(levels) < len(level_of):
+        notes.append(lambda kept: spellings_note(column, level_of, distinct, indices[kept]))
     place = {level: index for index, level in enumerate(levels)}
     codes = np.array([place[level_of[cell]] if cell in level_of else -1 for cell in distinct], np.int32)
     return codes[indices], levels
+
+
+def spellings_note(column: str, level_of: dict[str, str], distinct: list[str], used: Array) -> str | None:
+    groups = defaultdict(set)
+    for cell in (distinct[place] for place in np.flatnonzero(np.bincount(used))):
+        if cell in level_of:
+            groups[level_of[cell]].add(cell)
+    several = listing(" = ".join(sorted(group)) for group in groups.values() if len(group) > 1)
+    return f"In {column}, spellings of one word count as one level: {several}." if several else None

@@ -24,6 +24,8 @@ AFFIXES = re.compile(
     re.ASCII,
 )
 ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} ?-|- ?{CURRENCY}")
+# 50,- and 50.- are fifty and no cents.
+WHOLE_AMOUNT = re.compile(r"(?<=\d)[.,]--?")
 GROUPED = r"[1-9]\d{0,2}(?:%(group)s\d{3})+|[1-9]\d?(?:%(group)s\d\d)+%(group)s\d{3}"
 DIGITS = {
     mark: re.compile(rf"(?:\d*|{GROUPED % {'group': f'[{other} ]'}})(?:[{mark}]\d*)?")
@@ -41,6 +43,8 @@ class Spelling:
 
     by_mark: dict[str, str]
     unit: str = ""
+    # As in 50-, which is how some ledgers write -50 and some tables "50 and over".
+    has_minus_last: bool = False
 
     @property
     def is_ambiguous(self) -> bool:
@@ -59,6 +63,7 @@ def spelling(text: str) -> Spelling | None:
     text = unicodedata.normalize("NFKC", text).translate(SIGNS).strip(" \t\r\n\0\u200b\ufeff")
     if ACCOUNTING_ZERO.fullmatch(text):
         return Spelling({".": "0", ",": "0"})
+    text = WHOLE_AMOUNT.sub("", text)
     parts = AFFIXES.fullmatch(text) if len(text) < 400 else None
     if not parts or not any(map(str.isdigit, parts["digits"])):
         return None
@@ -75,7 +80,8 @@ def spelling(text: str) -> Spelling | None:
     }
     if parts["exponent"] and len(by_mark) > 1:  # Nobody groups the digits of 1.234e5.
         by_mark = {mark: read for mark, read in by_mark.items() if mark in parts["digits"]} or by_mark
-    return Spelling(by_mark, re.sub(r"[-+()▲△ ]", "", affixes)) if by_mark else None
+    unit = re.sub(r"[-+()▲△ ]", "", affixes)
+    return Spelling(by_mark, unit, "-" in parts["after"]) if by_mark else None
 
 
 def number(text: str, mark: str) -> float | None:

@@ -10,7 +10,7 @@ import pyarrow.csv
 
 from leastwise.arrays import Array
 from leastwise.dataset.cells import Cells
-from leastwise.dataset.records import RowError, split
+from leastwise.dataset.records import STRAY_QUOTES, RowError, split
 
 
 @dataclass
@@ -97,12 +97,17 @@ class PieceReader:
                 continue
             if len(record) != self.named:
                 self.refuse_overflow(record, count - 1)
+                if len(record) < self.named and any(map(self.is_between_stray_quotes, record)):
+                    raise RowError(count - 1, "has quotes that join its cells", STRAY_QUOTES)
                 short += [count - 1] if len(record) < self.named else []
                 record += [""] * (self.headers - len(record))
             indices.append(count - 1)
             kept.append(record)
         columns = {place: Cells.of_text([record[place] for record in kept]) for place in self.places}
         return Piece(count, np.array(indices, np.int64), columns, short)
+
+    def is_between_stray_quotes(self, cell: str) -> bool:
+        return cell.startswith(self.separator) and cell.endswith(self.separator)
 
     def refuse_overflow(self, record: list[str], index: int) -> None:
         """A stray separator moves the later cells one column on, even when the last of them is empty."""

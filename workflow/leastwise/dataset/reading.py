@@ -1,5 +1,6 @@
 """Find the header, take the used columns, convert each once."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +12,19 @@ import pyarrow.compute as pc
 
 from leastwise.arrays import Array
 from leastwise.dataset.cells import Body, Source
+from leastwise.dataset.codes import Declared, undeclared_codes
 from leastwise.dataset.convert import Conversion, Use
 from leastwise.dataset.decimal_mark import MarkEvidence
 from leastwise.dataset.delimited import Delimited
+from leastwise.dataset.doubts import Doubt, Uncalculated
+from leastwise.dataset.labelled import Labelled
 from leastwise.dataset.names import folded
-from leastwise.dataset.table import Column, Strays, Table
+from leastwise.dataset.notes import Note
+from leastwise.dataset.table import Column, Table
 from leastwise.dataset.totals import Totals, find_totals
-from leastwise.dataset.typed import Frame, Labelled, Parquet
+from leastwise.dataset.typed import Frame, Parquet
 from leastwise.dataset.workbook import Workbook
-from leastwise.errors import InputError, rows_named
+from leastwise.errors import InputError, counted, listing, quoted, rows_named
 from leastwise.parallel import in_order
 from leastwise.settings import Read
 
@@ -29,33 +34,57 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 @dataclass(frozen=True)
 class Reading:
     table: Table
-    strays: list[Strays]
+    doubts: list[Doubt]
     totals: Totals
-    notes: list[str]
+    notes: list[Note]
+    # For each column, the values that `read.real` vouches for.
+    real: dict[str, Declared]
 
-    def refuse_strays(self, kept: Array, columns: Iterable[str]) -> None:
+    def refuse_doubts(self, kept: Array, columns: Iterable[str]) -> None:
         wanted = set(columns)
-        for strays in self.strays:
-            if strays.column in wanted:
-                strays.refuse(self.table, kept)
+        for doubt in self.doubts:
+            if doubt.column in wanted:
+                doubt.refuse(self.table, kept)
+
+    def refuse_codes(self, kept: Array, columns: Iterable[str]) -> None:
+        """One message for all the columns, since a file uses the same code throughout."""
+        found, everything = {}, kept.all()
+        for column in (self.table.columns[name] for name in columns):
+            if column.kind == "numbers" and column.values is not None:
+                values = column.values if everything else column.values[kept]
+                if codes := undeclared_codes(values, self.real[column.name].values):
+                    found[column.name] = codes, int(np.isin(values, codes).sum())
+        if found:
+            spelt = {name: [f"{code:.12g}" for code in codes] for name, (codes, _) in found.items()}
+            places = (
+                f"{quoted(name)} has {listing(spelt[name])} in {counted(rows, 'row')}"
+                for name, (_, rows) in found.items()
+            )
+            listed = json.dumps(spelt, ensure_ascii=False)
+            raise InputError(
+                f"In {self.table.file}, column {listing(places)}, far from the other values.",
+                f"If that stands for no value, set `read.missing` to {listed}. If it is data, set "
+                "`read.real` to the same.",
+            )
 
 
 def open_source(data: Any, names: Iterable[str], read: Read) -> Source:
     """Open a path or a data frame. `names` are the columns to look for in the header."""
+    wanted = set(map(folded, names))
     if not isinstance(data, str | Path):
-        return Frame(data)
-    path, wanted = Path(data).expanduser(), set(map(folded, names))
-    if not path.is_file():
+        return Frame(data, wanted)
+    path = Path(data).expanduser()
+    if not path.is_file() and not path.is_dir():
         raise InputError(
             f"There is no file {path.name}.", f"Correct the path, which leads to {path.absolute()}."
         )
     suffix = path.suffix.lower()
+    if suffix in (".parquet", ".pq") or path.is_dir():
+        return Parquet(path, wanted)
     if suffix in WORKBOOKS:
         return Workbook(path, wanted, read)
-    if suffix in (".parquet", ".pq"):
-        return Parquet(path)
     if suffix in (".dta", ".sav", ".zsav"):
-        return Labelled(path)
+        return Labelled(path, read.encoding)
     return Delimited(path, wanted, read)
 
 
@@ -65,10 +94,11 @@ def read_table(
     """With `refused`, a column that cannot be read is entered there and stops nothing."""
     header = source.header
     places = {name: header.place(name) for name in uses}
-    if isinstance(read.missing, dict) and not any(use.like for use in uses.values()):
-        for name in read.missing:
-            header.resolve(name)
-    captions = source.caption_places() if read.totals == "drop" else []
+    for listed in (read.missing, read.real):
+        if isinstance(listed, dict) and not any(use.like for use in uses.values()):
+            for name in listed:
+                header.resolve(name)
+    captions = source.caption_places() if read.totals != "keep" else []
     as_text = {places[name] for name, use in uses.items() if use.labels}
     body = source.read(sorted({*places.values(), *captions}), as_text)
     drop_repeated_headers(body, header.names)
@@ -77,33 +107,37 @@ def read_table(
     evidence = MarkEvidence.of(source, read.decimal)
     caption_text = {place: (body.columns[place].text, body.columns[place].text_at) for place in captions}
 
-    def convert(name: str) -> tuple[Column, Strays | None, list[str], Any] | None:
-        cells = body.columns.pop(places[name])
-        conversion = Conversion(name, header.file, cells, uses[name], read, evidence)
+    def convert(name: str) -> tuple[Conversion, Column] | None:
+        conversion = Conversion(name, header.file, body.columns.pop(places[name]), uses[name], read, evidence)
         try:
-            column = conversion.column()
+            return conversion, conversion.column()
         except InputError as error:
             if refused is None:
                 raise
             refused[name] = error
             return None
-        text = (cells.text, cells.text_at) if column.kind == "labels" else None
-        return column, conversion.strays, conversion.notes, text
 
-    columns, strays, notes = {}, [], list(body.notes)
-    for column, stray, own_notes, text in filter(None, in_order(convert, uses)):
-        columns[column.name] = column
-        notes += own_notes
-        strays += [stray] if stray and len(stray.places) else []
-        if text:
-            caption_text[places[column.name]] = text
+    columns, strays, real, notes = {}, [], {}, list(body.notes)
+    for conversion, column in filter(None, in_order(convert, uses)):
+        columns[column.name], real[column.name] = column, conversion.real
+        notes += conversion.notes
+        strays += [conversion.strays] if conversion.strays and len(conversion.strays.places) else []
+        if column.kind == "labels":
+            caption_text[places[column.name]] = conversion.cells.text, conversion.cells.text_at
     table = Table(header.file, body.rows, columns)
     labels = [
         *caption_text.values(),
         *((pa.array(stray.text, pa.string()), stray.places) for stray in strays),
     ]
-    totals = find_totals(table, labels) if read.totals == "drop" else Totals({}, {})
-    return Reading(table, strays, totals, notes)
+    totals = (
+        Totals() if read.totals == "keep" else find_totals(table, labels, by_label_alone=bool(read.totals))
+    )
+    uncalculated = [
+        Uncalculated(name, np.flatnonzero(np.isin(body.rows, body.uncalculated[place])))
+        for name, place in places.items()
+        if place in body.uncalculated
+    ]
+    return Reading(table, [*uncalculated, *strays], totals, notes, real)
 
 
 def drop_repeated_headers(body: Body, names: list[str]) -> None:

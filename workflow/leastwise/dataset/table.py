@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from leastwise.arrays import Array, Rows
-from leastwise.errors import InputError, counted, quoted
 
 type Kind = Literal["numbers", "dates", "labels"]
 
@@ -22,11 +21,17 @@ class Column:
     levels: list[str] = field(default_factory=list)
     # Whether the file itself gave the levels their order.
     is_ordered: bool = False
+    # For dates with a time zone, the same on one clock: an autumn night has 2:30 twice.
+    instants: Array | None = None
+    # The share by which a narrow type, such as four bytes, may have rounded each value.
+    rounding: float = 0.0
 
     @property
     def order(self) -> Array | None:
         """What to sort the rows by, if the column has an order."""
-        return self.codes if self.is_ordered else self.values
+        if self.is_ordered:
+            return self.codes
+        return self.values if self.instants is None else self.instants
 
     @property
     def gaps(self) -> Array:
@@ -36,8 +41,9 @@ class Column:
         return self.codes < 0
 
     def take(self, rows: Rows) -> "Column":
-        values, codes = (None if array is None else array[rows] for array in (self.values, self.codes))
-        return replace(self, values=values, codes=codes)
+        arrays = (self.values, self.codes, self.instants)
+        values, codes, instants = (None if array is None else array[rows] for array in arrays)
+        return replace(self, values=values, codes=codes, instants=instants)
 
     def joined(self, other: "Column") -> "Column":
         pairs = ((self.values, other.values), (self.codes, other.codes))
@@ -48,7 +54,8 @@ class Column:
         """Codes and levels, less the levels that no row has."""
         if self.codes is None:
             assert self.values is not None
-            distinct, codes = np.unique(self.values, return_inverse=True)
+            distinct = np.unique(self.values[np.isfinite(self.values)])
+            codes = np.where(np.isfinite(self.values), np.searchsorted(distinct, self.values), -1)
             return codes, [f"{value:.15g}" for value in distinct]
         present = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
         renumbered = np.append(np.cumsum(present) - 1, -1).astype(np.int32)
@@ -67,30 +74,4 @@ class Table:
     def take(self, rows: Rows) -> "Table":
         return Table(
             self.file, self.rows[rows], {name: each.take(rows) for name, each in self.columns.items()}
-        )
-
-
-@dataclass(frozen=True)
-class Strays:
-    """Cells that are not what the rest of their column is. They matter only in rows that are kept."""
-
-    column: str
-    kind: Kind
-    places: Array
-    text: list[str]
-
-    def refuse(self, table: Table, kept: Array) -> None:
-        if not len(found := np.flatnonzero(kept[self.places])):
-            return
-        place, cell = self.places[found[0]], self.text[found[0]].strip()
-        more = f" (and {counted(len(found) - 1, 'more cell')} that cannot be read)" if len(found) > 1 else ""
-        advice = f"Correct the cell, or add {quoted(cell)} to `read.missing` if it means no value."
-        if place < 3:
-            advice += " If the row belongs to the header, set `read.first_data_row`."
-        else:
-            advice += f" If the column is a category, write C({self.column})."
-        raise InputError(
-            f"Column {quoted(self.column)} of {table.file} holds {self.kind}, but row {table.rows[place]} "
-            f"has {quoted(cell)}{more}.",
-            advice,
         )

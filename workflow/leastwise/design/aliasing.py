@@ -12,16 +12,16 @@ SMALLEST_PIVOT = 1e-11
 NEGLIGIBLE = 1e-6
 
 
-def independent_columns(columns: Array, magnitudes: Array) -> tuple[Array, dict[int, Array]]:
+def independent_columns(columns: Array, roundings: Array) -> tuple[Array, dict[int, Array]]:
     """Those to keep, and for each of the others the columns that make it up.
 
-    `columns` is upper triangular with columns of length one or zero. `magnitudes` are their lengths
-    before centring, which is what their rounding errors are in proportion to.
+    `columns` is upper triangular with columns of length one or zero. `roundings` are the lengths of
+    their rounding errors.
     """
     kept = np.flatnonzero(columns.any(axis=0))
     made_of = {int(place): kept[:0] for place in np.flatnonzero(~columns.any(axis=0))}
     triangle = np.linalg.qr(columns[:, kept], mode="r") if made_of else columns[: len(kept)]
-    while (place := first_dependent(triangle[: len(kept)], magnitudes[kept])) is not None:
+    while (place := first_dependent(triangle[: len(kept)], roundings[kept])) is not None:
         shares = linalg.solve_triangular(triangle[:place, :place], triangle[:place, place])
         made_of[int(kept[place])] = kept[:place][np.abs(shares) > NEGLIGIBLE]
         kept = np.delete(kept, place)
@@ -30,12 +30,12 @@ def independent_columns(columns: Array, magnitudes: Array) -> tuple[Array, dict[
     return kept, dict(sorted(made_of.items()))
 
 
-def first_dependent(triangle: Array, magnitudes: Array) -> int | None:
-    if not len(magnitudes):
+def first_dependent(triangle: Array, roundings: Array) -> int | None:
+    if not len(roundings):
         return None
     tiny = np.flatnonzero(np.abs(np.diag(triangle)) < SMALLEST_PIVOT)
-    sound = tiny[0] if len(tiny) else len(magnitudes)
+    sound = tiny[0] if len(tiny) else len(roundings)
     inverse = linalg.solve_triangular(triangle[:sound, :sound], np.eye(sound))
     # Column j of the inverse makes the new part of column j, of length one, out of the columns so far.
-    only_rounding = np.flatnonzero(~(ROUNDING * (magnitudes[:sound] @ np.abs(inverse)) < 1))
+    only_rounding = np.flatnonzero(~(roundings[:sound] @ np.abs(inverse) < 1))
     return next((int(place) for place in (*only_rounding, *tiny)), None)

@@ -147,12 +147,12 @@ class Evaluator:
 
     def against_text(self, column: Column, text: str, sign: ast.cmpop) -> tuple[Array, float]:
         if column.kind == "dates" and column.values is not None:
-            day, *other = dates.readings([text], None)
-            if other or np.isnan(day[0]):
+            typed, *other = dates.readings([text], None)
+            if other or np.isnan(typed.days[0]) or typed.has_short_year[0]:
                 raise InputError(
                     f"{quoted(text)} in {self.source} is no clear date.", 'Write it as "2024-12-31".'
                 )
-            return column.values, float(day[0])
+            return column.values, float(typed.days[0])
         if not isinstance(sign, ast.Eq | ast.NotEq) or column.codes is None:
             raise InputError(
                 f"{self.source} orders {quoted(column.name)} against text.",

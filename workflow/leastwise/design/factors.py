@@ -44,6 +44,8 @@ def fitted_values(factor: Expression, evaluator: Evaluator, reference: dict[str,
     value = evaluator.value(factor)
     if isinstance(value, Column) and (value.kind == "labels" or value.name in reference):
         codes, levels = value.categories()
+        if codes.min() < 0:
+            refuse_undefined(factor, np.where(codes < 0, np.nan, 1), evaluator.table)
         check_levels(factor, levels, evaluator.table)
         chosen = reference.get(value.name)
         return Category(codes, levels, 0 if chosen is None else required_level(chosen, levels, value.name))

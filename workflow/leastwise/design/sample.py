@@ -9,7 +9,9 @@ import numpy as np
 
 from leastwise.arrays import Array
 from leastwise.dataset.convert import Use
+from leastwise.dataset.doubts import Uncalculated
 from leastwise.dataset.names import Header
+from leastwise.dataset.notes import worded
 from leastwise.dataset.reading import Reading, open_source, read_table
 from leastwise.dataset.table import Table
 from leastwise.design.evaluate import Evaluator
@@ -41,15 +43,18 @@ def draw_sample(data: Any, analysis: Analysis) -> Sample:
     where = parse_expression(tokenize(analysis.where), header) if analysis.where else None
     uses = uses_of(formula, roles)
     reading = read_table(source, merged_uses(uses, where.uses if where else {}), analysis.read)
-    notes = [*reading.notes, *formula.notes]
+    notes = list(formula.notes)
     kept = chosen_rows(reading, where, notes)
-    reading.refuse_strays(kept, uses)
+    reading.refuse_doubts(kept, uses)
     formula = without_empty_dotted(formula, reading.table, notes)
     used = list(uses_of(formula, roles))
     table = replace(reading.table, columns={name: reading.table.columns[name] for name in used})
     kept = weighted_rows(table, roles, complete_rows(table, kept, notes), notes)
     if not kept.any():
         raise InputError(f"No row of {table.file} is left to fit.", " ".join(notes))
+    reading.totals.refuse_unproven(table, kept)
+    reading.refuse_codes(kept, reading.table.columns)
+    notes = worded(reading.notes, kept) + notes
     table = in_time_order(table if kept.all() else table.take(kept), roles)
     return Sample(table, header, formula, roles, len(reading.table), notes + kind_notes(table, formula))
 
@@ -95,9 +100,9 @@ def chosen_rows(reading: Reading, where: Expression | None, notes: list[str]) ->
         evaluator = Evaluator(table)
         passes = evaluator.truth(where)
         # A stray cell counts as unknown here, and matters only if it would have decided its row.
-        reading.refuse_strays(
-            np.isnan(passes) & plain, [name for name, use in where.uses.items() if use.natural]
-        )
+        for doubt in reading.doubts:
+            if doubt.column in where.uses:
+                doubt.refuse(table, plain & (np.isnan(passes) | isinstance(doubt, Uncalculated)))
         kept = passes == 1
         notes += evaluator.notes
         if not kept.all():
@@ -189,5 +194,6 @@ def further_columns(data: Any, analysis: Analysis, sample: Sample, formulas: Seq
     places = np.searchsorted(reading.table.rows, sample.table.rows)
     kept = np.zeros(len(reading.table), bool)
     kept[places] = True
-    reading.refuse_strays(kept, new)
+    reading.refuse_doubts(kept, new)
+    reading.refuse_codes(kept, new)
     return replace(sample.table, columns=sample.table.columns | reading.table.take(places).columns)

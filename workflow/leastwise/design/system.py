@@ -12,7 +12,7 @@ from scipy import linalg
 
 from leastwise.arrays import Array, Rows
 from leastwise.design.aliasing import ROUNDING, independent_columns
-from leastwise.design.formula import Term
+from leastwise.design.formula import Term, columns_of
 from leastwise.design.matrix import Design
 from leastwise.errors import InputError
 
@@ -140,6 +140,18 @@ def centres(design: Design) -> tuple[Array, bool]:
     return first + total / len(design), not varies
 
 
+def stored_roundings(design: Design) -> Array:
+    """The share by which storage may have rounded each column.
+
+    A narrow type counts only for a variable that enters as it is. Its powers are computed here, in full.
+    """
+    transformed = {name for factor in design.values if not factor.column for name in factor.uses}
+    narrow = {name: each.rounding for name, each in design.table.columns.items() if name not in transformed}
+    return np.array(
+        [max([ROUNDING, *(narrow.get(name, 0) for name in columns_of(term))]) for term in design.column_terms]
+    )
+
+
 def factorise(design: Design) -> System:
     count = len(design)
     shift, is_constant = centres(design)
@@ -160,7 +172,8 @@ def factorise(design: Design) -> System:
         raise InputError("The products in an interaction are too large to compute with.", "Change the units.")
     scale[scale == 0] = 1
     factor /= scale
-    kept, aliased = independent_columns(factor[:, :-2] / np.sqrt(count), np.hypot(1, shift / scale)[:-2])
+    roundings = np.hypot(1, shift / scale)[:-2] * stored_roundings(design)
+    kept, aliased = independent_columns(factor[:, :-2] / np.sqrt(count), roundings)
     if not len(kept):
         raise InputError("Every term is zero in every row.", "Add a predictor that varies.")
     if aliased:

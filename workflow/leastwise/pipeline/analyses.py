@@ -2,21 +2,21 @@
 
 import glob
 import json
-import os
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain, count
 from pathlib import Path
 
 from leastwise.configuration import Settings, checked_analysis, parse_yaml, read_configuration
 from leastwise.errors import InputError, quoted
-from leastwise.pipeline import files
+from leastwise.pipeline import built
+from leastwise.pipeline.files import slug
 
 DEFAULT_CONFIGURATION = Path("config/config.yaml")
 NESTED_KEYS = ("reference", "compare", "read", "descent")
-LONGEST_NAME_BYTES = 180
 
 
 @dataclass
@@ -32,31 +32,33 @@ class Analyses:
     def names(self) -> list[str]:
         return [*self.settings, *self.collections, *self.faults]
 
-    def add(self, name: str, settings: Settings) -> None:
+    def add(self, name: str, settings: Settings, taken: Collection[str]) -> None:
+        """A pattern's files give way to the names in `taken`."""
         matches = matching_files(settings["data"])
         if not matches:
-            self.settings[self.unused(name)] = settings
+            self.settings[name] = settings
             return
-        members: dict[str, str] = {}
-        self.collections[self.unused(name)] = {"title": settings.get("title", name), "members": members}
-        for path, label in zip(matches, distinct_labels(matches), strict=True):
-            member = self.unused(f"{name}-{slug(label)}")
-            members[member] = label
-            self.settings[member] = settings | {
-                "data": path,
-                "title": f"{settings.get('title', name)}: {label}",
-            }
+        title, labels, used = (
+            settings.get("title", name),
+            distinct_labels(matches),
+            {*taken, *self.names, name},
+        )
+        names = {}
+        # A file whose stem needs no change has the first claim to it.
+        for label in sorted(labels, key=lambda label: slug(label) != label):
+            names[label] = free_name(f"{name}-{slug(label)}", used)
+            used.add(names[label])
+        members = {names[label]: label for label in labels}
+        self.collections[name] = {"data": settings["data"], "title": title, "members": members}
+        for path, label in zip(matches, labels, strict=True):
+            self.settings[names[label]] = settings | {"data": path, "title": f"{title}: {label}"}
 
-    def unused(self, name: str) -> str:
-        """Names that differ in case alone would share their files on macOS."""
-        if name.casefold() in map(str.casefold, self.names):
-            raise InputError(f"Two analyses or files would both be named {quoted(name)}.", "Rename one.")
-        return name
 
-
-def slug(text: str) -> str:
-    kept = (sign if unicodedata.category(sign)[0] in "LMN" or sign == "_" else "-" for sign in text)
-    return "".join(kept).encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
+def free_name(name: str, taken: Collection[str]) -> str:
+    """Names that differ in case alone would share their files on macOS."""
+    folded = set(map(str.casefold, taken))
+    numbered = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(each for each in numbered if each.casefold() not in folded)
 
 
 def check_name(name: str) -> None:
@@ -76,43 +78,50 @@ def matching_files(data: str) -> list[str]:
         return []
     found = glob.glob(str(Path(data).expanduser()).replace("[", "[[]"), recursive=True)  # noqa: PTH207
     # Excel keeps a ~$ file beside each open workbook.
-    return sorted(path for path in found if Path(path).is_file() and not Path(path).name.startswith("~$"))
+    tables = (
+        path for path in map(Path, found) if path.is_file() or path.suffix.lower() in (".parquet", ".pq")
+    )
+    return sorted(str(path) for path in tables if not path.name.startswith("~$"))
 
 
 def distinct_labels(paths: list[str]) -> list[str]:
-    """The stems, or as much more of the paths as tells them apart."""
-    root = os.path.commonpath([Path(path).parent for path in paths])
-    whole = [os.path.relpath(path, root or ".") for path in paths]
-    stems = [stem(path) for path in paths]
-    return stems if len({slug(each).casefold() for each in stems}) == len(paths) else whole
+    """The stems, numbered where they repeat. Never a folder's name, which can tell whose data it is."""
+    stems = list(map(stem, paths))
+    counts, seen = Counter(stems), Counter[str]()
+    labels = []
+    for each in stems:
+        seen[each] += 1
+        labels.append(f"{each} #{seen[each]}" if counts[each] > 1 else each)
+    return labels
 
 
 def configured(paths: Sequence[Path]) -> Analyses:
-    """A file given with --configfile replaces the default one."""
-    analyses = Analyses()
-    for path in paths or [DEFAULT_CONFIGURATION]:
-        for name, settings in read_configuration(Path(path)).items():
-            check_name(name)
+    """A file given with --configfile replaces the default one. A fault stays with its own analysis."""
+    files_read = [(Path(path), read_configuration(Path(path))) for path in paths or [DEFAULT_CONFIGURATION]]
+    analyses, taken = Analyses(), {"index", *(name for _, listed in files_read for name in listed)}
+    for path, listed in files_read:
+        for name, settings in listed.items():
+            is_named = False
             try:
-                checked = checked_analysis(settings, f"the analysis {quoted(name)} in {Path(path).name}")
+                check_name(name)
+                if free_name(name, analyses.names) != name:
+                    raise InputError(f"Two analyses would both be named {quoted(name)}.", "Rename one.")
+                is_named = True
+                analyses.add(
+                    name, checked_analysis(settings, f"the analysis {quoted(name)} in {path.name}"), taken
+                )
             except InputError as fault:
-                analyses.faults[name] = fault
-            else:
-                analyses.add(name, checked)
+                analyses.faults[name if is_named else free_name("misnamed", {*taken, *analyses.names})] = (
+                    fault
+                )
     return analyses
 
 
-def built_names() -> list[str]:
-    """What the configuration built last time."""
-    with suppress(OSError, ValueError):
-        return [name for name in json.loads(Path(files.MANIFEST).read_bytes()) if name and slug(name) == name]
-    return []
-
-
 def name_after(data: str) -> str:
-    """A file's stem or, for a pattern, the last word before its first wildcard."""
-    fixed_part = re.split(r"[*?]", data)[0].rstrip("/-_ ")
-    return slug(fixed_part.rpartition("/")[2] if matching_files(data) else stem(data)) or "data"
+    """A file's stem or, for a pattern, what the files' names start with."""
+    if matching_files(data):
+        return slug(re.split(r"[*?.]", Path(data).name)[0].rstrip("-_ ")) or "files"
+    return slug(stem(data)) or "data"
 
 
 def one_off(arguments: Sequence[str], paths: Sequence[Path]) -> Analyses:
@@ -123,7 +132,7 @@ def one_off(arguments: Sequence[str], paths: Sequence[Path]) -> Analyses:
     }
     settings |= json.loads(settings.pop("settings", "{}"))
     chosen, data = settings.pop("name", None), str(settings.get("data") or "")
-    taken = {"index", *built_names()}
+    taken = {"index", *built.configured_names()}
     with suppress(InputError):
         taken.update(configured(paths).names)
     taken = set(map(str.casefold, taken))
@@ -133,15 +142,14 @@ def one_off(arguments: Sequence[str], paths: Sequence[Path]) -> Analyses:
     name = chosen or name_after(data)
     while name.casefold() in taken and not chosen:
         name += "-one-off"
-    if name.casefold() not in taken:
-        try:
-            analyses.add(name, checked_analysis(settings, "the command line"))
-        except InputError as fault:
-            analyses.faults[name] = fault
-    if clash := next((each for each in [name, *analyses.names] if each.casefold() in taken), None):
+    if name.casefold() in taken:
         raise InputError(
-            f"The configuration already has an analysis named {quoted(clash)}.", "Choose another `name`."
+            f"The configuration already has an analysis named {quoted(name)}.", "Choose another `name`."
         )
+    try:
+        analyses.add(name, checked_analysis(settings, "the command line"), taken)
+    except InputError as fault:
+        analyses.faults[name] = fault
     return analyses
 
 

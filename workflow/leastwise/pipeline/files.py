@@ -3,9 +3,9 @@
 import mmap
 import pickle
 import re
-import shutil
+import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +34,21 @@ MODEL, FIT, TRAINING, DIAGNOSIS, RIVALS, PREDICTED, DRAWINGS = (
     for part in ("model", "fit", "training", "diagnosis", "rivals", "predicted", "drawings")
 )
 KEYS = OWN + "/keys"
+# The keys as they were when a run last started on this analysis.
+STARTED = OWN + "/started.json"
+# What an analysis with a fault waits for, and never gets.
+ACCEPTED = OWN + "/accepted"
+LOGS = WORK + "/logs"
 # What belongs to no analysis is kept under this name, which none can have.
 SITE = "index"
 ALIGNMENT = 64
+LONGEST_NAME_BYTES = 180
+
+
+def slug(text: str) -> str:
+    """The nearest thing that can name an analysis."""
+    kept = (sign if unicodedata.category(sign)[0] in "LMN" or sign == "_" else "-" for sign in text)
+    return "".join(kept).encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
 
 
 def any_of(names: Iterable[str]) -> str:
@@ -61,20 +73,6 @@ def replacing(target: str | Path) -> Iterator[Path]:
 def write_text(target: str | Path, text: str) -> None:
     with replacing(target) as path:
         path.write_text(text, encoding="utf-8", newline="")
-
-
-def withdraw(name: str, patterns: Iterable[str] = PUBLISHED) -> None:
-    """Remove outputs by name, never a whole folder: users may keep files of their own there."""
-    for path in (Path(pattern.format(name=name)) for pattern in patterns):
-        path.unlink(missing_ok=True)
-        partial(path).unlink(missing_ok=True)
-
-
-def forget(name: str) -> None:
-    withdraw(name)
-    shutil.rmtree(OWN.format(name=name), ignore_errors=True)
-    with suppress(OSError):
-        Path(SUMMARY.format(name=name)).parent.rmdir()
 
 
 def save(target: str, value: Any) -> None:

@@ -1,8 +1,10 @@
 """What a step is given."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
+from leastwise.pipeline import digests
 from leastwise.settings import Analysis
 
 
@@ -17,3 +19,7 @@ class Job:
     def analysis(self) -> Analysis:
         """Only the settings in the key: a step cannot use one that would not rerun it."""
         return Analysis.of(self.key["settings"])
+
+    def reading(self, source: str) -> AbstractContextManager[None]:
+        """Around all reading of `data` or `predict`."""
+        return digests.unchanged(self.key["settings"][source], self.key["sha256"][source])

@@ -1,54 +1,55 @@
 """The steps that make pages. They import their libraries late: a run with nothing to do imports this."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from leastwise.errors import InputError
-from leastwise.pipeline import files
+from leastwise.pipeline import files, receipts
+from leastwise.pipeline.digests import Digests
 from leastwise.pipeline.job import Job
 
 
 def record_failure(name: str, error: InputError) -> None:
-    files.write_text(
-        f"{files.FAILURES}/{name}.json", json.dumps({"problem": error.problem, "advice": error.advice})
-    )
+    files.write_text(f"{files.FAILURES}/{name}.txt", str(error))
 
 
-def failures() -> dict[str, dict[str, str]]:
-    return {path.stem: json.loads(path.read_bytes()) for path in sorted(Path(files.FAILURES).glob("*.json"))}
+def failures() -> dict[str, str]:
+    return {path.stem: path.read_text("utf-8") for path in sorted(Path(files.FAILURES).glob("*.txt"))}
 
 
 def built_summary(name: str) -> Any:
     """None unless the report is there too."""
-    with suppress(OSError):
-        if Path(files.REPORT.format(name=name)).exists():
-            return json.loads(Path(files.SUMMARY.format(name=name)).read_bytes())
+    page, summary = (Path(pattern.format(name=name)) for pattern in (files.REPORT, files.SUMMARY))
+    if all(receipts.is_ours(path, Digests()) for path in (page, summary)):
+        return json.loads(summary.read_bytes())
     return None
 
 
-def with_state(entry: dict[str, Any], failed: dict[str, dict[str, str]]) -> dict[str, Any]:
-    members = [
-        with_state({"name": name, "title": label}, failed) for name, label in entry.get("members", {}).items()
-    ]
-    problem = failed.get(entry["name"], {}).get("problem")
-    return entry | {"members": members, "summary": built_summary(entry["name"]), "problem": problem}
+def with_state(entry: dict[str, Any]) -> dict[str, Any]:
+    members = [with_state({"name": name, "title": label}) for name, label in entry.get("members", {}).items()]
+    has_failed = Path(f"{files.FAILURES}/{entry['name']}.txt").exists()
+    return entry | {"members": members, "summary": built_summary(entry["name"]), "has_failed": has_failed}
 
 
-def write_index(entries: list[dict[str, Any]], problem: str | None = None) -> None:
+def write_index(listing: dict[str, Any], *, has_failed: bool = False) -> None:
     from leastwise.report.site import index_page
 
-    failed = failures()
-    files.write_text(files.INDEX, index_page([with_state(entry, failed) for entry in entries], problem))
+    entries = list(map(with_state, listing["entries"]))
+    has_failed |= files.SITE in failures()
+    receipts.write_text(files.INDEX, index_page(entries, listing["one_offs"], has_failed=has_failed))
 
 
 def write_collection(name: str, collection: dict[str, Any]) -> None:
     from leastwise.report.site import collection_page
 
-    files.write_text(
-        files.REPORT.format(name=name), collection_page(with_state(collection | {"name": name}, failures()))
+    receipts.write_text(
+        files.REPORT.format(name=name), collection_page(with_state(collection | {"name": name}))
     )
+
+
+def refuse(job: Job) -> None:
+    raise InputError(job.key["fault"])
 
 
 def render_quarto(job: Job) -> None:
@@ -64,7 +65,7 @@ def fill_report(job: Job) -> None:
         Path(job.inputs.frame).read_text("utf-8"),
         json.loads(Path(job.inputs.summary).read_bytes()),
     )
-    files.write_text(
+    receipts.write_text(
         job.outputs.page, report_page(frame, summary, files.restore(job.inputs.drawings), job.analysis)
     )
 
@@ -74,5 +75,5 @@ def compare_files(job: Job) -> None:
 
 
 def index(job: Job) -> None:
-    write_index(job.key["entries"])
+    write_index(job.key)
     files.write_text(job.outputs.done, "")

@@ -1,4 +1,4 @@
-"""What happens around the rules: the lock, and keeping the site true after removals and failures."""
+"""What happens around the rules: the lock, and keeping the site true at every moment."""
 
 import atexit
 import fcntl
@@ -9,18 +9,31 @@ import shutil
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
 from leastwise.errors import InputError
-from leastwise.pipeline import files, publishing
-from leastwise.pipeline.analyses import Analyses, built_names, requested
+from leastwise.pipeline import built, cluster, files, publishing, receipts
+from leastwise.pipeline.analyses import Analyses, requested
 from leastwise.pipeline.plan import Plan
 from leastwise.progress import INTERRUPTED
 
 # Blocks run in parallel, so the libraries need start no threads of their own.
 ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+@dataclass
+class Session:
+    """What the command needs to tell, after it has held back Snakemake's output."""
+
+    plan: Plan | None = None
+    has_started: bool = False
+    notices: list[str] = field(default_factory=list)
+
+
+CURRENT = Session()
 
 
 def open_plan(workflow: Any) -> Plan:
@@ -30,37 +43,32 @@ def open_plan(workflow: Any) -> Plan:
     gc.freeze()
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)
-    given = workflow.config_settings
-    may_write = workflow.is_main_process and not workflow.output_settings.dryrun
+    if not workflow.is_main_process:
+        return cluster.received_plan(workflow)
+    arguments, may_write = workflow.config_settings.config_args or [], not workflow.output_settings.dryrun
     try:
-        plan = checked_plan(given.config_args or [], given.configfiles, may_write=may_write)
+        try:
+            CURRENT.plan = plan = Plan(requested(arguments, workflow.config_settings.configfiles))
+        except InputError:
+            if may_write and not arguments and Path(files.INDEX).exists():
+                withdraw_everything()
+            raise
+        if may_write:
+            plan.digests.save()
+            cluster.hand_over(plan, workflow)
     except (InputError, OSError) as error:
         # Anything else that is raised here, Snakemake prints with a traceback.
         sys.exit(f"Error: {error}")
-    if may_write:
-        plan.digests.save()
     return plan
 
 
-def checked_plan(arguments: list[str], paths: list[Path], *, may_write: bool) -> Plan:
-    try:
-        analyses = requested(arguments, paths)
-    except InputError as error:
-        if may_write and not arguments and Path(files.INDEX).exists():
-            hold_lock(Path.cwd())
-            for name in built_names():
-                files.withdraw(name)
-            write_failed_index([], error.problem)
-        raise
-    plan = Plan(analyses)
-    if analyses.faults:
-        if may_write:
-            start(plan)
-            for name, fault in analyses.faults.items():
-                publishing.record_failure(name, fault)
-            after_failure(plan)
-        raise InputError("\n".join(map(str, analyses.faults.values())))
-    return plan
+def withdraw_everything() -> None:
+    """Without a configuration, no report is known to be current."""
+    hold_lock(Path.cwd())
+    empty = Plan(Analyses())
+    for name in built.configured_names():
+        empty.withdraw(name)
+    refresh_pages(empty, has_failed=True)
 
 
 @cache
@@ -80,39 +88,64 @@ def interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def start(plan: Plan) -> None:
+def start(plan: Plan, workflow: Any) -> None:
+    """All that is outdated goes before the first job, so that not even kill -9 leaves it looking current."""
     hold_lock(Path.cwd())
+    CURRENT.has_started = True
     signal.signal(signal.SIGINT, interrupt)
     shutil.rmtree(files.FAILURES, ignore_errors=True)
-    plan.remove_old_keys()
-    if not plan.requested.is_one_off:
-        remove_unlisted(plan.requested)
+    receipts.hide_from_git(Path(files.WORK))
+    cluster.remove_other_plans(workflow)
+    cluster.keep_refusals()
+    if plan.requested.is_one_off:
+        record_one_offs(plan)
+    else:
+        remove_unlisted(plan)
+    if plan.withdraw_outdated():
+        refresh_pages(plan)
 
 
-def remove_unlisted(analyses: Analyses) -> None:
-    before = built_names()
-    for name in set(before).difference(analyses.names):
-        files.forget(name)
-        shutil.rmtree(f"logs/{name}", ignore_errors=True)
-    if analyses.names != before:
-        files.write_text(files.MANIFEST, json.dumps(analyses.names, indent=1))
+def record_one_offs(plan: Plan) -> None:
+    for name, own in (plan.analyses | plan.collections).items():
+        if name not in plan.faults and (notice := built.record_one_off(name, own["data"])):
+            CURRENT.notices.append(notice)
+            print(notice, file=sys.stderr)
+
+
+def remove_unlisted(plan: Plan) -> None:
+    names = plan.requested.names
+    for name in built.configured_names().difference(names):
+        plan.forget(name)
+    for name in names:
+        built.forget_one_off(name)
+    if not receipts.obstacle([files.MANIFEST], plan.inputs(), plan.digests):
+        receipts.write_text(files.MANIFEST, json.dumps(names, indent=1))
+
+
+def after_success(plan: Plan) -> None:
+    """A run for a few targets does not reach the pages that quote them."""
+    if not Path(files.INDEX_DONE).exists():
+        refresh_pages(plan)
 
 
 def after_failure(plan: Plan) -> None:
-    """Snakemake leaves a failed analysis's later outputs in place, and never reaches the index."""
-    failures = publishing.failures()
-    for name in failures.keys() & plan.requested.names:
-        files.withdraw(name)
-    if not plan.requested.is_one_off:
-        write_failed_index(plan.entries(), failures.get(files.SITE, {}).get("problem"))
-    for name, collection in plan.collections.items():
-        files.withdraw(name, [files.REPORT])
-        with suppress(OSError):
-            publishing.write_collection(name, collection)
+    """Snakemake leaves a failed analysis's earlier outputs in place, and never reaches the index."""
+    for name in publishing.failures().keys() & plan.analyses.keys():
+        plan.withdraw(name)
+    refresh_pages(plan, even_if_absent=True)
 
 
-def write_failed_index(entries: list[Any], problem: str | None) -> None:
-    Path(files.INDEX_DONE).unlink(missing_ok=True)
-    Path(files.INDEX).unlink(missing_ok=True)
-    with suppress(OSError):  # On a full disk, no index is better than the old one.
-        publishing.write_index(entries, problem)
+def refresh_pages(plan: Plan, *, even_if_absent: bool = False, has_failed: bool = False) -> None:
+    """Write the pages that quote other reports again, from those that are there now."""
+    names = [*plan.collections, *[files.SITE] * (not plan.requested.is_one_off)]
+    for name in (name for name in names if name not in plan.faults):
+        page = Path(files.REPORT.format(name=name))
+        if name == files.SITE:
+            Path(files.INDEX_DONE).unlink(missing_ok=True)
+        if even_if_absent or page.exists():
+            page.unlink(missing_ok=True)
+            with suppress(OSError):  # On a full disk, no page is better than the old one.
+                if name == files.SITE:
+                    publishing.write_index(plan.listing(), has_failed=has_failed)
+                else:
+                    publishing.write_collection(name, plan.collections[name])

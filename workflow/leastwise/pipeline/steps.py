@@ -15,13 +15,7 @@ from leastwise.parallel import CORES
 from leastwise.pipeline import files, publishing
 from leastwise.pipeline.job import Job
 
-PUBLISHING_STEPS = ("render_quarto", "fill_report", "compare_files", "index")
-# What a step is about to outdate goes first, so that not even kill -9 leaves it looking current.
-OUTDATES = {
-    "load": files.PUBLISHED,
-    "fit_ols": (*files.FROM_EVERY_STEP, files.PREDICTIONS),
-    "fill_report": (),
-}
+PUBLISHING_STEPS = ("refuse", "render_quarto", "fill_report", "compare_files", "index")
 # Two threads that import the same libraries at once can each see them half made.
 IMPORTING = threading.Lock()
 
@@ -30,8 +24,6 @@ def run(rule: str, inputs: Any, outputs: Any, log: Any, wildcards: Any, cores: i
     started, name = time.perf_counter(), wildcards.get("name")
     CORES.set(cores)
     try:
-        if name:
-            files.withdraw(name, OUTDATES.get(rule, files.FROM_EVERY_STEP))
         module = publishing
         if rule not in PUBLISHING_STEPS:
             with IMPORTING:
@@ -49,7 +41,9 @@ def run(rule: str, inputs: Any, outputs: Any, log: Any, wildcards: Any, cores: i
                 f"{failure}\n" if failure is error else traceback.format_exc(), encoding="utf-8"
             )
     # Raised anew, since Snakemake prints every frame of a traceback.
-    raise InputError(f"{name}: {failure.problem}" if name else failure.problem, failure.advice)
+    raise InputError(
+        f"{name}: {failure.problem}" if name not in (None, files.SITE) else failure.problem, failure.advice
+    )
 
 
 @cache

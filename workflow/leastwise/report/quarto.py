@@ -4,6 +4,7 @@ The frame is the same for every analysis, so one call serves a whole site, and n
 passes through Markdown or a shortcode.
 """
 
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,17 @@ from pathlib import Path
 
 from leastwise.errors import InputError
 from leastwise.project import TEMPLATE
+
+STACK_LINE = re.compile(r"\s+at .*|\s*[Ss]tack ?trace(back)?:.*|\t.*: in .*|\t\(\.\.\..*|\s*")
+
+
+def cause(output: str) -> str:
+    """Quarto prints its settings first, and its error twice, each time with a stack."""
+    lines = [
+        line for line in re.sub(r"\x1b\[[\d;]*m", "", output).splitlines() if not STACK_LINE.fullmatch(line)
+    ]
+    start = next((place for place, line in enumerate(lines) if re.search("(?i)error", line)), -10)
+    return "\n".join(dict.fromkeys(lines[start:]))[:1500]
 
 
 def rendered_frame() -> str:
@@ -34,6 +46,6 @@ def rendered_frame() -> str:
         if done.returncode:
             raise InputError(
                 "Quarto could not render the report's template.",
-                f"It says: {done.stderr.partition('Stack trace')[0][-1000:]}",
+                f"It says: {cause(done.stderr) or f'nothing, and ended with status {done.returncode}.'}",
             )
         return Path(folder, "report.html").read_text("utf-8")

@@ -6,8 +6,12 @@ from leastwise.report.words import templates
 MOST_TERMS = 60
 
 
-def index_page(entries: list[Json], problem: str | None) -> str:
-    return templates().get_template("index.html").render(entries=entries, problem=problem)
+def index_page(entries: list[Json], one_offs: list[str], *, has_failed: bool) -> str:
+    return (
+        templates()
+        .get_template("index.html")
+        .render(entries=entries, one_offs=one_offs, has_failed=has_failed)
+    )
 
 
 def collection_page(collection: Json) -> str:
