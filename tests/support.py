@@ -1,6 +1,7 @@
 """Small tables, and driving the pipeline as a user does."""
 
 import json
+import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -113,11 +114,11 @@ class Project:
     def run(self, *arguments, **options):
         return self.call(self.command(*arguments), **options)
 
-    def quietly(self, *arguments, **options):
+    def quietly(self, *arguments, env=os.environ, **options):
         """As ./run does it."""
-        return self.call(
-            ["python", "-m", "leastwise.cli.quiet", *self.command(*arguments)[1:]], **options
-        ).output
+        paths = [str(self.source / "workflow"), *env.get("PYTHONPATH", "").split()]
+        command = ["python", "-m", "leastwise.cli.quiet", *self.command(*arguments)[1:]]
+        return self.call(command, env={**env, "PYTHONPATH": ":".join(paths)}, **options).output
 
     def leastwise(self, *arguments, **options):
         return self.call(["leastwise", *arguments], **options).output

@@ -109,7 +109,7 @@ def test_data_that_change_during_a_run_are_never_reported_under_the_old_digest(p
         'onstart:\n    session.start(plan, workflow)\n    __import__("shutil").copy("new.csv", "shop.csv")\n'
     )
     (project / "Snakefile").write_text(f'include: "{project.source}/Snakefile"\n\n{hook}')
-    command = ["snakemake", "--cores", "1", "--workflow-profile", project.source / "profiles/default"]
+    command = ["snakemake", "all", "--cores", "1", "--workflow-profile", project.source / "profiles/default"]
     assert "shop.csv changed during the run" in project.call(command, fails=True).output
     shutil.copy(project / "old.csv", project / "shop.csv")
     project.run()

@@ -44,7 +44,7 @@ def test_no_setting_and_no_file_name_passes_through_a_shell(tmp_path, cluster):
     shop().rename(columns={"price": "touch ran"}).to_csv(project / data, index=False)
     given = [f"data={data}", "formula=sales ~ temperature + `touch ran` + region", "name=a"]
     given.append("""where=region != "East" and region != 'x$HOME' and temperature > 0""")
-    quick = ["--slurm-init-seconds-before-status-checks", "0", "--seconds-between-status-checks", "1"]
+    quick = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
     project.quietly("--profile", ROOT / "profiles/slurm", *quick, "--config", *given, env=cluster)
     fitted = {
         name.replace("touch ran", "price"): value for name, value in estimates(project.summary("a")).items()
@@ -55,7 +55,7 @@ def test_no_setting_and_no_file_name_passes_through_a_shell(tmp_path, cluster):
 
 def test_a_refusal_by_sbatch_is_shown(project, cluster):
     refusing = cluster | {"REFUSAL": "sbatch: error: Invalid account or account/partition combination"}
-    command = ["--profile", ROOT / "profiles/slurm", "--slurm-init-seconds-before-status-checks", "0"]
+    command = ["--profile", ROOT / "profiles/slurm", "--slurm-init-seconds-before-status-checks", "1"]
     project.configure(a={})
     output = project.quietly(*command, "--seconds-between-status-checks", "1", env=refusing, fails=True)
     assert ("Invalid account" in output, len(output.splitlines()) < 5) == (True, True), output

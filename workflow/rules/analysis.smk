@@ -9,7 +9,7 @@ rule load:
     output:
         model=files.MODEL,
     log:
-        files.LOGS + "/{name}/load.log",
+        files.log("load"),
     group:
         "analysis"
     resources:
@@ -28,7 +28,7 @@ rule fit_ols:
         fit=files.FIT,
         residuals=files.RESIDUALS,
     log:
-        files.LOGS + "/{name}/fit_ols.log",
+        files.log("fit_ols"),
     group:
         "analysis"
     resources:
@@ -47,7 +47,7 @@ rule train_descent:
         training=files.TRAINING,
         steps=files.DESCENT,
     log:
-        files.LOGS + "/{name}/train_descent.log",
+        files.log("train_descent"),
     group:
         "analysis"
     resources:
@@ -66,7 +66,7 @@ rule diagnose:
     output:
         part=files.DIAGNOSIS,
     log:
-        files.LOGS + "/{name}/diagnose.log",
+        files.log("diagnose"),
     group:
         "analysis"
     resources:
@@ -85,7 +85,7 @@ rule fit_rivals:
     output:
         part=files.RIVALS,
     log:
-        files.LOGS + "/{name}/fit_rivals.log",
+        files.log("fit_rivals"),
     group:
         "analysis"
     resources:
@@ -105,7 +105,7 @@ rule predict:
         part=files.PREDICTED,
         predictions=files.PREDICTIONS,
     log:
-        files.LOGS + "/{name}/predict.log",
+        files.log("predict"),
     group:
         "analysis"
     resources:
@@ -129,7 +129,7 @@ rule compare:
         coefficients=files.COEFFICIENTS,
         drawings=files.DRAWINGS,
     log:
-        files.LOGS + "/{name}/compare.log",
+        files.log("compare"),
     group:
         "analysis"
     resources:
@@ -149,7 +149,7 @@ rule fill_report:
     output:
         page=files.REPORT,
     log:
-        files.LOGS + "/{name}/fill_report.log",
+        files.log("fill_report"),
     group:
         "analysis"
     resources:

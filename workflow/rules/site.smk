@@ -12,7 +12,7 @@ rule refuse:
     output:
         files.ACCEPTED,
     log:
-        files.LOGS + "/{name}/refuse.log",
+        files.log("refuse"),
     wildcard_constraints:
         name=files.any_of(plan.faults),
     retries: 0
@@ -27,7 +27,7 @@ rule render_quarto:
     output:
         frame=files.FRAME,
     log:
-        files.LOGS + "/render_quarto.log",
+        files.log("render_quarto", files.SITE),
     # First, so that with two cores it runs while the numerical libraries are imported.
     priority: 1
     run:
@@ -43,7 +43,7 @@ rule compare_files:
     output:
         page=files.REPORT,
     log:
-        files.LOGS + "/{name}/compare_files.log",
+        files.log("compare_files"),
     wildcard_constraints:
         name=files.any_of(plan.collections),
     run:
@@ -60,6 +60,6 @@ rule index:
         page=files.INDEX,
         done=files.INDEX_DONE,
     log:
-        files.LOGS + "/index.log",
+        files.log("index", files.SITE),
     run:
         steps.run(rule, input, output, log, wildcards, workflow.cores)

@@ -51,6 +51,10 @@ def slug(text: str) -> str:
     return "".join(kept).encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
 
 
+def log(step: str, name: str = "{name}") -> str:
+    return f"{LOGS}/{name}/{step}.log"
+
+
 def any_of(names: Iterable[str]) -> str:
     return "|".join(map(re.escape, names)) or "(?!)"
 

@@ -100,10 +100,12 @@ def obstacle(paths: Iterable[str], inputs: Collection[Path], digests: Digests) -
 
 def remove(paths: Iterable[str | Path], inputs: Collection[Path], digests: Digests) -> None:
     """Those of them that leastwise wrote, and that no analysis reads."""
-    for path in map(Path, paths):
+    # All are judged first, since a summary of the last release vouches for the files beside it.
+    judged = {path: path.resolve() not in inputs and is_ours(path, digests) for path in map(Path, paths)}
+    for path, may_go in judged.items():
         with suppress(NotADirectoryError):
             files.partial(path).unlink(missing_ok=True)
-            if path.resolve() not in inputs and is_ours(path, digests):
+            if may_go:
                 path.unlink()
             if not path.exists():
                 receipt_for(path).unlink(missing_ok=True)
