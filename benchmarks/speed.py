@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from leastwise.descent import training
-from leastwise.design.model import load_model
+from leastwise.estimate.prepared import load_model
 from leastwise.settings import Analysis, Descent
 from tables import MILLION, SHAPES, STANDARD
 from timing import INTERFACES, SNAKEMAKE, configure, measure, peer, product

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from leastwise.checks.fitted import Fitted
 
-from leastwise.design.model import load_model
-from leastwise.diagnostics import linearity
-from leastwise.diagnostics.fitted import Fitted
-from leastwise.ols.fit import fit_ols
+from leastwise.checks import linearity
+from leastwise.estimate.fit import fit_ols
+from leastwise.estimate.prepared import load_model
 from leastwise.settings import Analysis
 from support import estimates, refusal, summary
 

@@ -7,7 +7,7 @@ from leastwise.descent.forecast import predicted_steps
 from leastwise.descent.loop import train
 from leastwise.descent.surface import Surface
 from leastwise.descent.tuning import tuned
-from leastwise.design.model import load_model
+from leastwise.estimate.prepared import load_model
 from leastwise.settings import Analysis
 from support import FORMULA, ROOT, column, shop, summary
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import leastwise
-from leastwise.design.model import load_model
+from leastwise.estimate.prepared import load_model
 from leastwise.settings import Analysis
 from support import estimates, refusal, shop, summary
 

@@ -9,8 +9,8 @@ from statsmodels.stats import diagnostic, outliers_influence, stattools
 
 import leastwise
 from leastwise.design import matrix
-from leastwise.design.model import load_model
-from leastwise.ols.fit import fit_ols
+from leastwise.estimate.fit import fit_ols
+from leastwise.estimate.prepared import load_model
 from leastwise.settings import Analysis
 from support import FORMULA, column, errors, estimates, refusal, shop, summary
 

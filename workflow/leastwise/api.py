@@ -1,29 +1,24 @@
 """The same results in a notebook, with no files written."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from leastwise.comparison import tables
-from leastwise.comparison.predictions import predict
-from leastwise.comparison.rivals import compare_rivals
-from leastwise.comparison.summary import summarise
-from leastwise.configuration import checked_analysis
-from leastwise.descent.training import train_neuron
-from leastwise.design.model import load_model
-from leastwise.diagnostics.diagnosis import diagnose
-from leastwise.diagnostics.fitted import Fitted
+from leastwise.answers.residuals import residual_table
+from leastwise.configuration import Settings, checked_analysis
 from leastwise.errors import InputError
-from leastwise.ols.fit import fit_ols
-from leastwise.ols.routes import direct_routes
 from leastwise.parallel import CORES
-from leastwise.report.exports import coefficient_rows
+from leastwise.pipeline import catalogue
+from leastwise.pipeline.steps import summarise  # noqa: F401  It loads the libraries that are limited below.
+from leastwise.report.spreadsheets import coefficient_rows
 from leastwise.report.words import plain_answer
-from leastwise.settings import Analysis
+from leastwise.results.summary import Source
+from leastwise.settings import Wording, group_of
+from leastwise.wording.names import Names
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,13 +26,14 @@ class Result:
     """`summary` is what summary.json holds, and the data frames are the tables saved beside it."""
 
     summary: dict[str, Any]
-    coefficients: Any
-    residuals: Any
-    descent: Any
-    predictions: Any
+    coefficients: pd.DataFrame
+    residuals: pd.DataFrame
+    descent: pd.DataFrame
+    predictions: pd.DataFrame | None
+    names: Names = field(compare=False)
 
     def __repr__(self) -> str:
-        return plain_answer(self.summary)
+        return plain_answer(self.names)
 
 
 def fit(data: Any, formula: str, **settings: Any) -> Result:
@@ -51,34 +47,29 @@ def fit(data: Any, formula: str, **settings: Any) -> Result:
             raise InputError(f"`{key}` must be a path or a pandas data frame, not {type(source).__name__}.")
         if source is not None:
             settings[key] = str(source) if isinstance(source, str | Path) else key
-    analysis = Analysis.of(checked_analysis(settings | {"formula": formula}, "the call"))
+    own = checked_analysis(settings | {"formula": formula}, "the call")
+    own |= {key: source for key, source in sources.items() if isinstance(source, pd.DataFrame)}
+    made: dict[str, Any] = {
+        "Source": Source(Path(data).name if isinstance(data, str | Path) else "the data frame", None)
+    }
     cores = CORES.set(os.cpu_count() or 1)
     try:
         with threadpool_limits(1):
-            return computed(data, sources["predict"], analysis)
+            compute(catalogue.summarise, own, made)
     finally:
         CORES.reset(cores)
-
-
-def computed(data: Any, to_predict: Any, analysis: Analysis) -> Result:
-    model = load_model(data, analysis)
-    fitted = Fitted(model.system, fit_ols(model.system, analysis), analysis)
-    training = train_neuron(model.system, analysis.descent)
-    parts, predictions = [diagnose(fitted)], None
-    if analysis.compare:
-        parts.append(compare_rivals(data, analysis, model, fitted.fit))
-    if to_predict is not None:
-        table, part = predict(to_predict, fitted)
-        parts, predictions = [*parts, part], table.to_pandas()
-    summary, _ = summarise(model, fitted, direct_routes(model.system), training, parts)
     coefficients, descent = (
         pd.DataFrame(rows, columns=header)
-        for header, *rows in (coefficient_rows(summary), tables.descent_rows(model.system, training.main.run))
+        for header, *rows in (coefficient_rows(made["Summary"]), made["Training"].recorded_steps())
     )
-    return Result(
-        summary,
-        coefficients,
-        tables.residual_table(model.system, fitted.fit).to_pandas(),
-        descent,
-        predictions,
-    )
+    predictions = made["Predicted"].table.to_pandas() if "Predicted" in made else None
+    residuals, names = residual_table(made["Fit"]).to_pandas(), Names(made["Summary"], group_of(Wording, own))
+    return Result(asdict(made["Summary"]), coefficients, residuals, descent, predictions, names)
+
+
+def compute(step: catalogue.Step, own: Settings, made: dict[str, Any]) -> None:
+    """Enter its result in `made`, after those that it needs."""
+    for kind, earlier in step.needs.items():
+        if kind not in made and earlier.is_wanted(own):
+            compute(earlier, own, made)
+    made[step.types[-1]] = step.call(own, made)

@@ -6,4 +6,3 @@ from numpy.typing import NDArray
 
 type Array = NDArray[Any]
 type Rows = slice | Array
-type Json = dict[str, Any]

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import jsonschema
 import yaml
 
 from leastwise.errors import InputError, quoted, suggestion
-from leastwise.project import SCHEMA
+from leastwise.settings import ANALYSIS, Rules
 
 type Settings = dict[str, Any]
 
@@ -66,13 +65,29 @@ def read_configuration(path: Path) -> Settings:
             f"The configuration {path.name} cannot be read: {error.strerror}.",
             f"It should be at {path}. `leastwise init` writes one to start from.",
         ) from None
-    outline = {**schema(), "properties": {"analyses": {"type": "object"}}}
-    checked = checked_against(outline, content or {}, path.name)
-    return {str(name).strip(): settings for name, settings in checked["analyses"].items()}
+    defaults_rules: Rules = ANALYSIS | {"required": []}
+    outline = {
+        "properties": {"defaults": defaults_rules, "analyses": {"type": "object"}},
+        "required": ["analyses"],
+    }
+    checked = checked_against(
+        outline | {"type": "object", "additionalProperties": False}, content or {}, path.name
+    )
+    defaults = checked.get("defaults", {})
+    return {str(name).strip(): with_defaults(own, defaults) for name, own in checked["analyses"].items()}
+
+
+def with_defaults(own: Any, defaults: Settings) -> Any:
+    """Keys under `read`, `labels` and the like are merged one by one. An empty value undoes a default."""
+    if not isinstance(own or {}, dict):
+        return own
+    merged = defaults | (own or {})
+    both = (key for key in defaults if isinstance(defaults[key], dict) and isinstance(merged[key], dict))
+    return merged | {key: defaults[key] | merged[key] for key in both}
 
 
 def checked_analysis(settings: Any, origin: str) -> Settings:
-    checked: Settings = checked_against(analysis_schema(), settings, origin)
+    checked: Settings = checked_against(ANALYSIS, settings, origin)
     for kind, column in (("cluster", "cluster"), ("hac", "time")):
         if checked.get("std_errors") == kind and column not in checked:
             raise InputError(f"{origin} asks for {kind} errors and has no `{column}`.", "Name that column.")
@@ -81,15 +96,6 @@ def checked_analysis(settings: Any, origin: str) -> Settings:
     if "main" in checked.get("compare", {}):
         raise InputError(f'{origin} calls a rival "main", which is the main formula\'s name.', "Rename it.")
     return checked
-
-
-@cache
-def schema() -> Any:
-    return yaml.load(SCHEMA.read_bytes(), yaml.CSafeLoader)
-
-
-def analysis_schema() -> Any:
-    return schema()["properties"]["analyses"]["additionalProperties"]
 
 
 def checked_against(rules: Any, value: Any, origin: str) -> Any:
@@ -113,12 +119,15 @@ def typed(value: Any, rules: Any) -> Any:
             if key not in known or item not in (None, "")
         }
     if isinstance(value, list | tuple):
-        return [typed(item, rules.get("items", {})) for item in value if item is not None]
+        items = rules.get("items", {})
+        if "enum" in items:  # As in --formats pdf,docx.
+            value = [word for item in value for word in str(item).split(",")]
+        return [typed(item, items) for item in value if item is not None]
     if value is None:
         return None
     text = str(value)
     if "array" in kinds:
-        return [text]
+        return typed([text], rules)
     if "boolean" in kinds:
         return TRUTHS.get(text.strip().casefold(), text)
     if "number" in kinds or "integer" in kinds:
@@ -132,7 +141,7 @@ def explained(error: Any, origin: str) -> InputError:
     key = ".".join(map(str, error.absolute_path))
     place = f"`{key}` of {origin}" if key else origin
     place = place[0].upper() + place[1:] if place.startswith("the ") else place
-    hint = error.schema.get("description", "")
+    hint = f"It takes: {error.schema['description']}." if "description" in error.schema else ""
     match error.validator:
         case "additionalProperties":
             known = error.schema["properties"]

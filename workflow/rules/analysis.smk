@@ -1,159 +1,145 @@
-# Each `key` is a small file of what its step depends on: settings, and digests of the data and the code.
+# A rule's inputs follow from its step's signature, in leastwise/pipeline/steps/.
 
 
 rule load:
     """Read the data, build the design and factorise it."""
     input:
-        key=plan.key("load"),
-        refusal=plan.refusal,
+        unpack(plan.inputs(steps.load)),
     output:
-        model=files.MODEL,
+        **steps.load.outputs,
     log:
-        files.log("load"),
+        steps.load.log,
     group:
         "analysis"
     resources:
-        mem_mb=plan.megabytes,
-        runtime=plan.minutes,
+        **plan.resources,
     run:
-        steps.run(rule, input, output, log, wildcards, workflow.cores)
+        jobs.run(steps.load, input, output, log, workflow.cores)
 
 
 rule fit_ols:
-    """Fit with statsmodels, and solve by the normal equations and by scikit-learn."""
+    """Fit with statsmodels."""
     input:
-        key=plan.key("fit_ols"),
-        model=rules.load.output.model,
+        unpack(plan.inputs(steps.fit_ols)),
     output:
-        fit=files.FIT,
-        residuals=files.RESIDUALS,
+        **steps.fit_ols.outputs,
     log:
-        files.log("fit_ols"),
+        steps.fit_ols.log,
     group:
         "analysis"
     resources:
-        mem_mb=plan.megabytes,
-        runtime=plan.minutes,
+        **plan.resources,
     run:
-        steps.run(rule, input, output, log, wildcards, workflow.cores)
+        jobs.run(steps.fit_ols, input, output, log, workflow.cores)
+
+
+rule solve_directly:
+    """Solve by the normal equations and by scikit-learn."""
+    input:
+        unpack(plan.inputs(steps.solve_directly)),
+    output:
+        **steps.solve_directly.outputs,
+    log:
+        steps.solve_directly.log,
+    group:
+        "analysis"
+    resources:
+        **plan.resources,
+    run:
+        jobs.run(steps.solve_directly, input, output, log, workflow.cores)
 
 
 rule train_descent:
     """Train the neuron, which never sees the other fits."""
     input:
-        key=plan.key("train_descent"),
-        model=rules.load.output.model,
+        unpack(plan.inputs(steps.train_descent)),
     output:
-        training=files.TRAINING,
-        steps=files.DESCENT,
+        **steps.train_descent.outputs,
     log:
-        files.log("train_descent"),
+        steps.train_descent.log,
     group:
         "analysis"
     resources:
-        mem_mb=plan.megabytes,
-        runtime=plan.minutes,
+        **plan.resources,
     run:
-        steps.run(rule, input, output, log, wildcards, workflow.cores)
+        jobs.run(steps.train_descent, input, output, log, workflow.cores)
 
 
 rule diagnose:
     """Run the six checks."""
     input:
-        key=plan.key("diagnose"),
-        model=rules.load.output.model,
-        fit=rules.fit_ols.output.fit,
+        unpack(plan.inputs(steps.diagnose)),
     output:
-        part=files.DIAGNOSIS,
+        **steps.diagnose.outputs,
     log:
-        files.log("diagnose"),
+        steps.diagnose.log,
     group:
         "analysis"
     resources:
-        mem_mb=plan.megabytes,
-        runtime=plan.minutes,
+        **plan.resources,
     run:
-        steps.run(rule, input, output, log, wildcards, workflow.cores)
+        jobs.run(steps.diagnose, input, output, log, workflow.cores)
 
 
 rule fit_rivals:
     """Fit the formulas in `compare`."""
     input:
-        key=plan.key("fit_rivals"),
-        model=rules.load.output.model,
-        fit=rules.fit_ols.output.fit,
+        unpack(plan.inputs(steps.fit_rivals)),
     output:
-        part=files.RIVALS,
+        **steps.fit_rivals.outputs,
     log:
-        files.log("fit_rivals"),
+        steps.fit_rivals.log,
     group:
         "analysis"
     resources:
-        mem_mb=plan.megabytes,
-        runtime=plan.minutes,
+        **plan.resources,
     run:
-        steps.run(rule, input, output, log, wildcards, workflow.cores)
+        jobs.run(steps.fit_rivals, input, output, log, workflow.cores)
 
 
 rule predict:
     """Predict the rows in `predict`."""
     input:
-        key=plan.key("predict"),
-        model=rules.load.output.model,
-        fit=rules.fit_ols.output.fit,
+        unpack(plan.inputs(steps.predict)),
     output:
-        part=files.PREDICTED,
-        predictions=files.PREDICTIONS,
+        **steps.predict.outputs,
     log:
-        files.log("predict"),
+        steps.predict.log,
     group:
         "analysis"
     resources:
-        mem_mb=plan.megabytes,
-        runtime=plan.minutes,
+        **plan.resources,
     run:
-        steps.run(rule, input, output, log, wildcards, workflow.cores)
+        jobs.run(steps.predict, input, output, log, workflow.cores)
 
 
-rule compare:
-    """Measure the routes against each other, and gather every figure."""
+rule summarise:
+    """Gather every figure that the report states."""
     input:
-        key=plan.key("compare"),
-        model=rules.load.output.model,
-        fit=rules.fit_ols.output.fit,
-        training=rules.train_descent.output.training,
-        parts=plan.parts,
-        tables=plan.tables,
+        unpack(plan.inputs(steps.summarise)),
     output:
-        summary=files.SUMMARY,
-        coefficients=files.COEFFICIENTS,
-        drawings=files.DRAWINGS,
+        **steps.summarise.outputs,
     log:
-        files.log("compare"),
+        steps.summarise.log,
     group:
         "analysis"
     resources:
-        mem_mb=plan.megabytes,
-        runtime=plan.minutes,
+        **plan.resources,
     run:
-        steps.run(rule, input, output, log, wildcards, workflow.cores)
+        jobs.run(steps.summarise, input, output, log, workflow.cores)
 
 
-rule fill_report:
-    """Put the figures into the page that Quarto rendered."""
+rule choose_points:
+    """Work out what the figures show."""
     input:
-        key=plan.key("fill_report"),
-        frame=files.FRAME,
-        summary=rules.compare.output.summary,
-        drawings=rules.compare.output.drawings,
+        unpack(plan.inputs(steps.choose_points)),
     output:
-        page=files.REPORT,
+        **steps.choose_points.outputs,
     log:
-        files.log("fill_report"),
+        steps.choose_points.log,
     group:
         "analysis"
     resources:
-        mem_mb=plan.megabytes,
-        runtime=plan.minutes,
+        **plan.resources,
     run:
-        steps.run(rule, input, output, log, wildcards, workflow.cores)
+        jobs.run(steps.choose_points, input, output, log, workflow.cores)

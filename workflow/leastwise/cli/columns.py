@@ -11,21 +11,21 @@ from leastwise.dataset.dates import date_text
 from leastwise.dataset.notes import worded
 from leastwise.dataset.reading import open_source, read_table
 from leastwise.dataset.table import Column
-from leastwise.design.tokens import typeable
 from leastwise.errors import InputError, counted, listing, quoted
-from leastwise.settings import Analysis
+from leastwise.formula.tokens import typeable
+from leastwise.settings import Model, group_of
 
 
 def describe_file(settings: Settings) -> str:
-    analysis = Analysis.of(checked_analysis(settings | {"formula": "unused"}, "the command line"))
-    source = open_source(analysis.data, [], analysis.read)
+    model = group_of(Model, checked_analysis(settings | {"formula": "unused"}, "the command line"))
+    source = open_source(model.data, [], model.read)
     header, problems = source.header, []
     names = [name for name in dict.fromkeys(header.names) if name]
     if repeated := [name for name in names if header.names.count(name) > 1]:
         problems.append(f"Several columns are headed {listing(map(quoted, repeated))}; the first is shown.")
         header.repeats_mean_first = True
     refused: dict[str, InputError] = {}
-    reading = read_table(source, dict.fromkeys(names, Use(natural=True)), analysis.read, refused)
+    reading = read_table(source, dict.fromkeys(names, Use(natural=True)), model.read, refused)
     everything = np.ones(len(reading.table), bool)
     is_data = everything.copy()
     is_data[list(reading.totals.found)] = False

@@ -1,10 +1,12 @@
 """`leastwise init`: a project folder that builds as it stands."""
 
+import shutil
 from pathlib import Path
 
 from leastwise.errors import InputError
 from leastwise.pipeline.analyses import DEFAULT_CONFIGURATION
-from leastwise.project import PROJECT
+from leastwise.project import PROJECT, TEMPLATE
+from leastwise.report.sources import OWN_TEMPLATE
 
 CONFIGURATION = """\
 # One entry for each report. `leastwise run` builds them all.
@@ -47,3 +49,12 @@ def ignore_outputs(path: Path) -> None:
     absent = "".join(f"{rule}\n" for rule in IGNORED if rule.encode() not in present.splitlines())
     with path.open("a") as file:
         file.write("\n" * bool(absent and present and not present.endswith(b"\n")) + absent)
+
+
+def copy_template() -> str:
+    path = OWN_TEMPLATE / "report.qmd"
+    if path.exists():
+        raise InputError(f"{path} is already there.", "Edit it, or move it away to start again.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(TEMPLATE / path.name, path)
+    return f"Edit {path}. Every report in this folder is now rendered from it."

@@ -6,9 +6,11 @@ import sys
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from leastwise.pipeline import files, publishing, session
+from leastwise.pipeline import failures, files, session, site
 from leastwise.pipeline.plan import Plan
 from leastwise.progress import INTERRUPTED, Progress
+from leastwise.settings import Wording, group_of
+from leastwise.wording.names import Names
 
 INTERRUPTED_STATUS = 130
 
@@ -41,15 +43,15 @@ def snakemake(arguments: list[str]) -> int:
     if isinstance(status, str):
         print(status, file=sys.stderr)
         return 1
-    failures = publishing.failures() if current.has_started else {}
+    failed = failures.recorded() if current.has_started else {}
     has_built = current.has_started or "Nothing to be done" in said
-    if not has_built or (status and not failures) or "--verbose" in arguments:
+    if not has_built or (status and not failed) or "--verbose" in arguments:
         print(said, end="", file=sys.stderr)
     if current.plan and has_built:
         for notice in current.notices:
             print(notice)
         show_results(current.plan, is_whole=not status)
-        for name, message in failures.items():
+        for name, message in failed.items():
             whose = f"{name}: " if name != files.SITE and len(current.plan.analyses) > 1 else ""
             print(f"Error: {whose}{message}", file=sys.stderr)
     return int(bool(status))
@@ -65,10 +67,13 @@ def show_results(plan: Plan, *, is_whole: bool) -> None:
             "This page will be uploaded with the site, whose next build lists it. Delete it if it is private."
         )
     for name, own in plan.analyses.items():
-        if summary := publishing.built_summary(name):
+        if summary := site.built_summary(name):
+            names = Names(summary, group_of(Wording, own))
             whose = f"{name} ({own['data']})" if name in members else name
-            print(plain_answer(summary) if len(plan.analyses) == 1 else f"{whose}: {plain_verdict(summary)}")
-            print(f"Report: {files.REPORT.format(name=name)}")
+            print(plain_answer(names) if len(plan.analyses) == 1 else f"{whose}: {plain_verdict(names)}")
+            for label, pattern in (("PDF", files.PDF), ("Word", files.DOCX), ("Report", files.REPORT)):
+                if (path := pattern.format(name=name)) in plan.outputs(name) and Path(path).exists():
+                    print(f"{label}: {path}")
     for name in plan.collections:
         if Path(page := files.REPORT.format(name=name)).exists():
             print(f"Across the files: {page}")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leastwise.arrays import Array
-from leastwise.dataset.names import folded, tidy
 from leastwise.dataset.numbers import number
+from leastwise.text import folded, tidy
 
 # Runs of nines and their neighbours in surveys (97, 998, 888), and the ends of whole-number types.
 USUAL_CODE = re.compile(r"-?(9+[6-9](\.9+)?|9+\.9+|8{2,}|7{2,}|255|32767|32768|65535|2147483647|2147483648)")

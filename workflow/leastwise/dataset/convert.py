@@ -14,13 +14,13 @@ from leastwise.dataset.codes import Declared
 from leastwise.dataset.decimal_mark import MarkEvidence, decimal_mark
 from leastwise.dataset.doubts import Strays
 from leastwise.dataset.levels import LevelRules, categorise
-from leastwise.dataset.names import tidy
 from leastwise.dataset.notes import Note
 from leastwise.dataset.numbers import Shapes, is_missing, spelling
 from leastwise.dataset.table import Column
 from leastwise.dataset.units import check_units
 from leastwise.errors import InputError, quoted
 from leastwise.settings import Read
+from leastwise.text import tidy
 
 WITH_UNIT = re.compile(r"\s*[-+]?[\d.,]+ ?([^\d\s][^\d]{0,9})")
 # Fewer values than this with a unit, such as three doses, make a fair category.

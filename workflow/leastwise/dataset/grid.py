@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from leastwise.dataset.durations import clock_text
-from leastwise.dataset.names import Header, folded, tidy
+from leastwise.dataset.names import Header
 from leastwise.dataset.numbers import is_missing, spelling
 from leastwise.errors import InputError, counted, rows_named
 from leastwise.settings import Read
+from leastwise.text import folded, tidy
 
 type Record = list[Any]
 

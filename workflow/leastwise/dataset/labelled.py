@@ -20,6 +20,7 @@ from leastwise.dataset.notes import Note
 from leastwise.dataset.streams import USUAL_ENCODINGS
 from leastwise.dataset.typed import Typed, reading
 from leastwise.errors import InputError, listing, quoted
+from leastwise.text import tidy
 
 # Days from each program's day zero to 1970.
 STATA_EPOCH, SPSS_EPOCH = 3653, 141_428
@@ -101,6 +102,10 @@ class Labelled(Typed):
         names = self.about.column_names
         is_text = [self.about.readstat_variable_types[name] == "string" for name in names]
         super().__init__(path.name, list(map(self.decoded, names)), self.about.number_rows or 0, is_text)
+        for name, label in zip(self.header.names, self.about.column_labels, strict=False):
+            # A label that does not fit the encoding is no reason to stop.
+            if label and "\ufffd" not in (text := tidy(self.decoded(label)).removesuffix("\ufffd")):
+                self.header.labels[name] = text
 
     def load(self, **options: Any) -> Any:
         """Latin-1 passes every byte on as it is, for `decoded`."""

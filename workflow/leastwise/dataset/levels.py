@@ -8,16 +8,26 @@ from typing import Any
 import numpy as np
 
 from leastwise.arrays import Array
+from leastwise.dataset import dates
 from leastwise.dataset.codes import Declared
-from leastwise.dataset.names import folded, tidy
 from leastwise.dataset.notes import Note
 from leastwise.dataset.numbers import is_missing
 from leastwise.errors import InputError, listing, quoted, suggestion
+from leastwise.text import folded, tidy
 
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0{1,2}")
 # Sodium, a given name and a genotype, or gaps that somebody typed with a capital.
 WORDS_OR_GAPS = ("Na", "Nan", "Null")
+CALENDARS = [
+    names.split()
+    for names in (
+        "january february march april may june july august september october november december",
+        "monday tuesday wednesday thursday friday saturday sunday",
+        " ".join(f"{month}月" for month in range(1, 13)),
+        "月曜日 火曜日 水曜日 木曜日 金曜日 土曜日 日曜日",
+    )
+]
 WORDS_IN_CAPITALS = {"YES", "TRUE", "FALSE", "LOW", "HIGH", "MALE", "OFF", "PASS", "FAIL"}
 
 
@@ -107,6 +117,26 @@ def in_level_order(levels: set[str], order: list[str] | None) -> list[str]:
     if all(PLAIN_NUMBER.fullmatch(level) for level in levels):
         return sorted(levels, key=lambda level: (float(level.replace(",", ".")), level))
     return sorted(levels)
+
+
+def reading_order(levels: list[str]) -> list[int]:
+    """The levels' places as a reader expects them: months, weekdays and dates by the calendar."""
+    places, words = list(range(len(levels))), [level_key(level) for level in levels]
+    for names in CALENDARS:
+        ranks = [
+            next((rank for rank, name in enumerate(names) if name.startswith(word)), None) for word in words
+        ]
+        if (
+            None not in ranks
+            and (len(set(ranks)) == len(levels))
+            and all(len(word) > 1 or not word.isascii() for word in words)
+        ):
+            return sorted(places, key=lambda place: ranks[place] or 0)
+    if len(levels) > 1 and all(map(dates.looks_like_date, levels)) and not dates.are_seasons(levels):
+        first, *others = dates.readings(levels, None)
+        if not others and not np.isnan(first.days).any():
+            return sorted(places, key=lambda place: first.days[place])
+    return places
 
 
 def are_symbols(levels: list[str]) -> bool:

@@ -1,22 +1,11 @@
 """Matching the names that users type with those in a header."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
 from leastwise.errors import InputError, listing, quoted, suggestion
-
-INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
-
-
-def tidy(text: str) -> str:
-    """Drop what nobody can see: padding, doubled spaces, control codes, and how accents are stored."""
-    return " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
-
-
-def folded(text: str) -> str:
-    return tidy(unicodedata.normalize("NFKC", text)).casefold()
+from leastwise.text import folded, tidy
 
 
 class Header:
@@ -26,6 +15,7 @@ class Header:
         self.file = file
         self.names = [tidy(name) for name in names]
         self.repeats_mean_first = repeats_mean_first
+        self.labels: dict[str, str] = {}
         self.places: dict[str, list[int]] = defaultdict(list)
         for place, name in enumerate(self.names):
             if name:

@@ -18,7 +18,6 @@ from leastwise.dataset.decimal_mark import MarkEvidence
 from leastwise.dataset.delimited import Delimited
 from leastwise.dataset.doubts import Doubt, Uncalculated
 from leastwise.dataset.labelled import Labelled
-from leastwise.dataset.names import folded
 from leastwise.dataset.notes import Note
 from leastwise.dataset.table import Column, Table
 from leastwise.dataset.totals import Totals, find_totals
@@ -27,6 +26,7 @@ from leastwise.dataset.workbook import Workbook
 from leastwise.errors import InputError, counted, listing, quoted, rows_named
 from leastwise.parallel import in_order
 from leastwise.settings import Read
+from leastwise.text import folded
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 

@@ -13,10 +13,11 @@ import pyarrow.parquet
 from leastwise import limits
 from leastwise.dataset.cells import Body, Cells
 from leastwise.dataset.grid import cell_text
-from leastwise.dataset.names import Header, folded
+from leastwise.dataset.names import Header
 from leastwise.dataset.notes import Note
 from leastwise.dataset.stored import cells_of, series_cells
 from leastwise.errors import InputError
+from leastwise.text import folded
 
 CELL_BYTES = 17
 

@@ -15,10 +15,10 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from leastwise import limits
 from leastwise.dataset import grid
 from leastwise.dataset.cells import Body, Cells
-from leastwise.dataset.names import folded
 from leastwise.dataset.sheet_marks import Marks, Place, sheet_marks
 from leastwise.errors import InputError, listing, quoted, suggestion
 from leastwise.settings import Read
+from leastwise.text import folded
 
 # Bytes of memory for each byte of a sheet's XML, and for each cell as a Python object.
 XML_GROWTH, CELL_BYTES = 2, 40

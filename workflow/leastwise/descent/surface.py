@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from leastwise.arrays import Array, Rows
-from leastwise.design.system import System
+from leastwise.estimate.system import System
 
 
 @dataclass(frozen=True)

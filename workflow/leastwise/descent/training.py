@@ -9,7 +9,7 @@ from leastwise.descent.forecast import predicted_steps, slow_columns
 from leastwise.descent.loop import Run, train
 from leastwise.descent.surface import Surface
 from leastwise.descent.tuning import Optimizer, tuned
-from leastwise.design.system import System
+from leastwise.estimate.system import System
 from leastwise.settings import Descent
 
 RACE = (("plain", False), ("plain", True), ("momentum", True), ("adam", True), ("minibatch", True))
@@ -31,6 +31,7 @@ class Trial:
 @dataclass(frozen=True)
 class Training:
     settings: Descent
+    names: list[str]
     main: Trial
     momentum_steps: float | None
     slow_columns: list[int]
@@ -40,6 +41,12 @@ class Training:
     race: list[Trial]
     sweep: dict[str, Trial]
     explorer: list[Trial]
+
+    def recorded_steps(self) -> list[list[str | float]]:
+        """Of the main run, under a header."""
+        run = self.main.run
+        steps = zip(run.steps.tolist(), run.losses.tolist(), run.path.tolist(), strict=True)
+        return [["step", "loss", *self.names], *([step, loss, *weights] for step, loss, weights in steps)]
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,7 @@ def train_neuron(system: System, settings: Descent) -> Training:
     ]
     return Training(
         settings=settings,
+        names=system.names,
         main=main,
         momentum_steps=trainer.forecast(standard, tuned(standard, "momentum")),
         slow_columns=slow_columns(own),

@@ -1,1 +1,1 @@
-"""A table and a formula become a design matrix."""
+"""The rows to fit, as blocks of columns."""

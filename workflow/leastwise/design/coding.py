@@ -7,9 +7,9 @@ from itertools import product
 import pandas as pd
 from formulaic import Formula as Expanded
 
-from leastwise.design.expression import Expression
 from leastwise.design.factors import Category, Numeric, Values
-from leastwise.design.formula import INTERCEPT, Formula, Term
+from leastwise.formula.expression import Expression
+from leastwise.formula.terms import INTERCEPT, Formula, Term
 
 
 @dataclass(frozen=True)

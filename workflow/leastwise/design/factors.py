@@ -9,9 +9,9 @@ from leastwise import limits
 from leastwise.arrays import Array, Rows
 from leastwise.dataset.levels import required_level
 from leastwise.dataset.table import Column, Table
-from leastwise.design.evaluate import Evaluator, recoded
-from leastwise.design.expression import Expression
 from leastwise.errors import InputError, quoted, rows_named
+from leastwise.formula.evaluate import Evaluator, recoded
+from leastwise.formula.expression import Expression
 
 # A text column with more levels than this share of the rows names the rows, and does not group them.
 IDENTIFIER_SHARE = 0.8

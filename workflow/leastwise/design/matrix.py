@@ -12,11 +12,11 @@ from leastwise import limits
 from leastwise.arrays import Array, Rows
 from leastwise.dataset.table import Table
 from leastwise.design.coding import Part, parts_of
-from leastwise.design.evaluate import Evaluator
-from leastwise.design.expression import Expression
 from leastwise.design.factors import Category, Numeric, Values, fitted_values, later_values, refuse_undefined
-from leastwise.design.formula import Formula, Term
 from leastwise.errors import InputError, counted
+from leastwise.formula.evaluate import Evaluator
+from leastwise.formula.expression import Expression
+from leastwise.formula.terms import Formula, Term
 from leastwise.parallel import in_order
 from leastwise.progress import Progress
 

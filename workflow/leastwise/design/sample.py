@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,13 @@ from leastwise.dataset.names import Header
 from leastwise.dataset.notes import worded
 from leastwise.dataset.reading import Reading, open_source, read_table
 from leastwise.dataset.table import Table
-from leastwise.design.evaluate import Evaluator
-from leastwise.design.expression import Expression, merged_uses, parse_expression
-from leastwise.design.formula import Formula, columns_of, parse_formula
 from leastwise.design.matrix import Roles
-from leastwise.design.tokens import names_in, tokenize
 from leastwise.errors import InputError, counted, listing, quoted
-from leastwise.settings import Analysis
+from leastwise.formula.evaluate import Evaluator
+from leastwise.formula.expression import Expression, merged_uses, parse_expression
+from leastwise.formula.terms import Formula, columns_of, parse_formula
+from leastwise.formula.tokens import names_in, tokenize
+from leastwise.settings import Model
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,18 @@ class Sample:
     roles: Roles
     rows_read: int
     notes: list[str]
+    # What Stata and SPSS say that the used columns are called.
+    labels: dict[str, str]
 
 
-def draw_sample(data: Any, analysis: Analysis) -> Sample:
-    source = open_source(data, wanted_names(analysis), analysis.read)
+def draw_sample(model: Model) -> Sample:
+    source = open_source(model.data, wanted_names(model), model.read)
     header = source.header
-    roles = resolve_roles(analysis, header)
-    formula = parse_formula(analysis.formula, header, roles.columns)
-    where = parse_expression(tokenize(analysis.where), header) if analysis.where else None
+    roles = resolve_roles(model, header)
+    formula = parse_formula(model.formula, header, roles.columns)
+    where = parse_expression(tokenize(model.where), header) if model.where else None
     uses = uses_of(formula, roles)
-    reading = read_table(source, merged_uses(uses, where.uses if where else {}), analysis.read)
+    reading = read_table(source, merged_uses(uses, where.uses if where else {}), model.read)
     notes = list(formula.notes)
     kept = chosen_rows(reading, where, notes)
     reading.refuse_doubts(kept, uses)
@@ -56,23 +57,25 @@ def draw_sample(data: Any, analysis: Analysis) -> Sample:
     reading.refuse_codes(kept, reading.table.columns)
     notes = worded(reading.notes, kept) + notes
     table = in_time_order(table if kept.all() else table.take(kept), roles)
-    return Sample(table, header, formula, roles, len(reading.table), notes + kind_notes(table, formula))
+    labels = {name: header.labels[name] for name in used if name in header.labels}
+    notes += kind_notes(table, formula)
+    return Sample(table, header, formula, roles, len(reading.table), notes, labels)
 
 
-def wanted_names(analysis: Analysis) -> list[str]:
-    roles = [name.strip("`") for name in (analysis.weights, analysis.cluster, analysis.time) if name]
-    return [*names_in(analysis.formula), *names_in(analysis.where or ""), *roles]
+def wanted_names(model: Model) -> list[str]:
+    roles = [name.strip("`") for name in (model.weights, model.cluster, model.time) if name]
+    return [*names_in(model.formula), *names_in(model.where or ""), *roles]
 
 
-def resolve_roles(analysis: Analysis, header: Header) -> Roles:
+def resolve_roles(model: Model, header: Header) -> Roles:
     def resolve(name: str) -> str:
         """Also as a formula spells it, in backticks or C()."""
         return header.resolve(name if header.has(name) else re.sub(r"^C\((.*)\)$", r"\1", name).strip("`"))
 
     weights, cluster, time = (
-        resolve(name) if name else None for name in (analysis.weights, analysis.cluster, analysis.time)
+        resolve(name) if name else None for name in (model.weights, model.cluster, model.time)
     )
-    return Roles(weights, cluster, time, {resolve(name): level for name, level in analysis.reference.items()})
+    return Roles(weights, cluster, time, {resolve(name): level for name, level in model.reference.items()})
 
 
 def uses_of(formula: Formula, roles: Roles) -> dict[str, Use]:
@@ -108,7 +111,9 @@ def chosen_rows(reading: Reading, where: Expression | None, notes: list[str]) ->
         if not kept.all():
             unknown = int(np.isnan(passes).sum())
             because = f" In {unknown:,} of them a cell that it needs is empty." if unknown else ""
-            notes.append(f"{left_out(int((~kept).sum()))} by the filter {where.source}.{because}")
+            notes.append(
+                f"{left_out(int((~kept).sum()))} by the filter {where.source.replace('`', '')}.{because}"
+            )
     if (kept & plain).any():  # Otherwise the filter asks for the totals themselves.
         notes += reading.totals.notes(table, kept)
         kept &= plain
@@ -178,7 +183,7 @@ def kind_notes(table: Table, formula: Formula) -> list[str]:
     return notes + [f"{name} has value labels, and its numeric codes are fitted." for name in coded]
 
 
-def further_columns(data: Any, analysis: Analysis, sample: Sample, formulas: Sequence[Formula]) -> Table:
+def further_columns(model: Model, sample: Sample, formulas: Sequence[Formula]) -> Table:
     """The sample's rows, with what other formulas need. The file is read again only for new columns."""
     known = uses_of(sample.formula, sample.roles)
     needed = merged_uses(*(uses_of(formula, sample.roles) for formula in formulas))
@@ -189,8 +194,8 @@ def further_columns(data: Any, analysis: Analysis, sample: Sample, formulas: Seq
     }
     if not new:
         return sample.table
-    source = open_source(data, wanted_names(analysis), analysis.read)
-    reading = read_table(source, new, replace(analysis.read, totals="keep"))
+    source = open_source(model.data, wanted_names(model), model.read)
+    reading = read_table(source, new, replace(model.read, totals="keep"))
     places = np.searchsorted(reading.table.rows, sample.table.rows)
     kept = np.zeros(len(reading.table), bool)
     kept[places] = True

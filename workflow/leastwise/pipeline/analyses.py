@@ -14,9 +14,12 @@ from leastwise.configuration import Settings, checked_analysis, parse_yaml, read
 from leastwise.errors import InputError, quoted
 from leastwise.pipeline import built
 from leastwise.pipeline.files import slug
+from leastwise.settings import ANALYSIS
 
 DEFAULT_CONFIGURATION = Path("config/config.yaml")
-NESTED_KEYS = ("reference", "compare", "read", "descent")
+NESTED_KEYS = [
+    key for key, rules in ANALYSIS["properties"].items() if rules.get("type") in ("object", "array")
+]
 
 
 @dataclass
@@ -49,7 +52,13 @@ class Analyses:
             names[label] = free_name(f"{name}-{slug(label)}", used)
             used.add(names[label])
         members = {names[label]: label for label in labels}
-        self.collections[name] = {"data": settings["data"], "title": title, "members": members}
+        self.collections[name] = {
+            "name": name,
+            "data": settings["data"],
+            "title": title,
+            "labels": settings.get("labels", {}),
+            "members": members,
+        }
         for path, label in zip(matches, labels, strict=True):
             self.settings[names[label]] = settings | {"data": path, "title": f"{title}: {label}"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from leastwise.errors import InputError
-from leastwise.pipeline import files, publishing
+from leastwise.pipeline import failures, files
 from leastwise.pipeline.plan import Plan
 
 PLANS = Path(files.WORK, "plans")
@@ -45,10 +45,8 @@ def keep_refusals() -> None:
     def log_with_message(group: Any, msg: str | None = None, **details: Any) -> None:
         log_error(group, msg, **details)
         cause = (msg or "").partition("sbatch call:")[0].partition("For further error details")[0].strip()
-        for name in (
-            {job.wildcards.name for job in group.jobs} - publishing.failures().keys() if cause else ()
-        ):
+        for name in {job.wildcards.name for job in group.jobs} - failures.recorded().keys() if cause else ():
             logger.error(f"{name}: {cause}")
-            publishing.record_failure(name, InputError("The cluster did not run it.", cause))
+            failures.record(name, InputError("The cluster did not run it.", cause))
 
     GroupJob.log_error = log_with_message

@@ -1,20 +1,15 @@
-"""Digests of the data and the code. Snakemake goes by dates, and does not watch imported code."""
+"""Digests of files. Snakemake goes by their dates, which a copy or a checkout changes."""
 
 import hashlib
 import json
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
-from leastwise import __version__
 from leastwise.errors import InputError
 from leastwise.pipeline import files
-from leastwise.project import PACKAGE
 
-LIBRARIES = ("statsmodels", "scikit-learn", "formulaic", "numpy", "scipy", "pandas", "pyarrow")
 # A file changed this recently could change again within the same tick of its clock.
 SETTLED_NS, SETTLED_ON_COARSE_CLOCK_NS = 10**8, 2 * 10**9
 
@@ -85,21 +80,3 @@ def unchanged(name: str, planned: str | None) -> Iterator[None]:
         yield
     if not is_as_planned or state_of(path) != before:
         raise InputError(f"{path.name} changed during the run.", "Run again.")
-
-
-def of_files(paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(paths):
-        digest.update(path.name.encode() + b"\0" + path.read_bytes())
-    return digest.hexdigest()[:16]
-
-
-@cache
-def of_code(part: str) -> str:
-    """Of a folder or a file of the package."""
-    return of_files(PACKAGE.glob(part if part.endswith(".py") else f"{part}/*.py"))
-
-
-@cache
-def versions() -> dict[str, str]:
-    return {"leastwise": __version__} | {name: version(name) for name in LIBRARIES}

@@ -1,13 +1,13 @@
 """Where each output goes, and writing it whole or not at all."""
 
-import mmap
-import pickle
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+
+# A job's outputs, by their names in its rule.
+type Outputs = dict[str, str]
 
 REPORT = "reports/site/{name}.html"
 INDEX = "reports/site/index.html"
@@ -16,8 +16,11 @@ COEFFICIENTS = "results/{name}/coefficients.csv"
 RESIDUALS = "results/{name}/residuals.parquet"
 DESCENT = "results/{name}/descent.csv"
 PREDICTIONS = "results/{name}/predictions.csv"
-FROM_EVERY_STEP = (REPORT, SUMMARY, COEFFICIENTS)
-PUBLISHED = (*FROM_EVERY_STEP, PREDICTIONS, RESIDUALS, DESCENT)
+PDF = "reports/site/{name}.pdf"
+DOCX = "reports/site/{name}.docx"
+# Every report has this figure, so it stands for them all.
+SVG = "results/{name}/figures/loss.svg"
+PNG = "results/{name}/figures/loss.png"
 # The names that the configuration has built, so that a removed one can be told from a one-off.
 MANIFEST = "results/site.json"
 
@@ -26,13 +29,8 @@ WORK = ".snakemake/leastwise"
 LOCK = f"{WORK}/lock"
 DIGESTS = f"{WORK}/digests.json"
 FAILURES = f"{WORK}/failures"
-FRAME = f"{WORK}/frame.html"
 INDEX_DONE = f"{WORK}/index.done"
 OWN = WORK + "/analyses/{name}"
-MODEL, FIT, TRAINING, DIAGNOSIS, RIVALS, PREDICTED, DRAWINGS = (
-    f"{OWN}/{part}.pickle"
-    for part in ("model", "fit", "training", "diagnosis", "rivals", "predicted", "drawings")
-)
 KEYS = OWN + "/keys"
 # The keys as they were when a run last started on this analysis.
 STARTED = OWN + "/started.json"
@@ -41,7 +39,6 @@ ACCEPTED = OWN + "/accepted"
 LOGS = WORK + "/logs"
 # What belongs to no analysis is kept under this name, which none can have.
 SITE = "index"
-ALIGNMENT = 64
 LONGEST_NAME_BYTES = 180
 
 
@@ -49,6 +46,10 @@ def slug(text: str) -> str:
     """The nearest thing that can name an analysis."""
     kept = (sign if unicodedata.category(sign)[0] in "LMN" or sign == "_" else "-" for sign in text)
     return "".join(kept).encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
+
+
+def result(step: str) -> str:
+    return f"{OWN}/{step}.pickle"
 
 
 def log(step: str, name: str = "{name}") -> str:
@@ -77,26 +78,3 @@ def replacing(target: str | Path) -> Iterator[Path]:
 def write_text(target: str | Path, text: str) -> None:
     with replacing(target) as path:
         path.write_text(text, encoding="utf-8", newline="")
-
-
-def save(target: str, value: Any) -> None:
-    """Arrays go after the pickle as they are, so that `restore` can map them without a copy."""
-    buffers: list[pickle.PickleBuffer] = []
-    pickled = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
-    with replacing(target) as path, path.open("wb") as file:
-        pickle.dump((pickled, [buffer.raw().nbytes for buffer in buffers]), file)
-        for buffer in buffers:
-            file.write(bytes(-file.tell() % ALIGNMENT))
-            file.write(buffer.raw())
-
-
-def restore(source: str) -> Any:
-    with Path(source).open("rb") as file:
-        pickled, sizes = pickle.load(file)
-        place, mapped = file.tell(), memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    buffers = []
-    for size in sizes:
-        place += -place % ALIGNMENT
-        buffers.append(mapped[place : place + size])
-        place += size
-    return pickle.loads(pickled, buffers=buffers)

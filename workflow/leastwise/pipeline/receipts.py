@@ -51,6 +51,16 @@ def write_text(target: str | Path, text: str) -> None:
         path.write_text(text, encoding="utf-8", newline="")
 
 
+def write_beside(target: str, contents: dict[str, bytes]) -> None:
+    """Files in the target's folder, whose names the plan could not know."""
+    paths = {str(Path(target).with_name(name)): content for name, content in contents.items()}
+    if fault := obstacle(paths, [], Digests()):
+        raise fault
+    for each, content in paths.items():
+        with writing(each) as path:
+            path.write_bytes(content)
+
+
 def is_ours(path: Path, digests: Digests) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
@@ -67,7 +77,10 @@ def is_from_last_release(path: Path) -> bool:
     if str(path) == files.MANIFEST:
         names = json.loads(path.read_bytes())
         return isinstance(names, list) and path.read_text() == json.dumps(list(map(str, names)), indent=1)
-    summary, model = path.with_name("summary.json"), Path(files.MODEL.format(name=path.parent.name))
+    summary, model = (
+        path.with_name("summary.json"),
+        Path(files.OWN.format(name=path.parent.name), "model.pickle"),
+    )
     return starts_as_ours(path) and (starts_as_ours(summary) or model.exists())
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from leastwise.errors import InputError
-from leastwise.pipeline import built, cluster, files, publishing, receipts
+from leastwise.pipeline import built, cluster, failures, files, receipts, site, withdrawal
 from leastwise.pipeline.analyses import Analyses, requested
 from leastwise.pipeline.plan import Plan
 from leastwise.progress import INTERRUPTED
@@ -67,7 +67,7 @@ def withdraw_everything() -> None:
     hold_lock(Path.cwd())
     empty = Plan(Analyses())
     for name in built.configured_names():
-        empty.withdraw(name)
+        withdrawal.withdraw(empty, name)
     refresh_pages(empty, has_failed=True)
 
 
@@ -101,7 +101,7 @@ def start(plan: Plan, workflow: Any) -> None:
         record_one_offs(plan)
     else:
         remove_unlisted(plan)
-    if plan.withdraw_outdated():
+    if withdrawal.withdraw_outdated(plan):
         refresh_pages(plan)
 
 
@@ -115,10 +115,10 @@ def record_one_offs(plan: Plan) -> None:
 def remove_unlisted(plan: Plan) -> None:
     names = plan.requested.names
     for name in built.configured_names().difference(names):
-        plan.forget(name)
+        withdrawal.forget(plan, name)
     for name in names:
         built.forget_one_off(name)
-    if not receipts.obstacle([files.MANIFEST], plan.inputs(), plan.digests):
+    if not receipts.obstacle([files.MANIFEST], plan.files_read(), plan.digests):
         receipts.write_text(files.MANIFEST, json.dumps(names, indent=1))
 
 
@@ -130,8 +130,8 @@ def after_success(plan: Plan) -> None:
 
 def after_failure(plan: Plan) -> None:
     """Snakemake leaves a failed analysis's earlier outputs in place, and never reaches the index."""
-    for name in publishing.failures().keys() & plan.analyses.keys():
-        plan.withdraw(name)
+    for name in failures.recorded().keys() & plan.analyses.keys():
+        withdrawal.withdraw(plan, name)
     refresh_pages(plan, even_if_absent=True)
 
 
@@ -146,6 +146,6 @@ def refresh_pages(plan: Plan, *, even_if_absent: bool = False, has_failed: bool 
             page.unlink(missing_ok=True)
             with suppress(OSError):  # On a full disk, no page is better than the old one.
                 if name == files.SITE:
-                    publishing.write_index(plan.listing(), has_failed=has_failed)
+                    site.write_index(plan.listing(), has_failed=has_failed)
                 else:
-                    publishing.write_collection(name, plan.collections[name])
+                    site.write_collection(plan.collections[name])

@@ -1,45 +1,70 @@
 """The templates, where every sentence of a report lives."""
 
 import math
+import re
 from functools import cache
 from typing import Any
 
 import jinja2
 import yaml
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from leastwise.errors import listing
+from leastwise.formula.tokens import without_backticks
 from leastwise.project import TEMPLATE
-from leastwise.report import numbers
+from leastwise.results.summary import Coefficient
+from leastwise.wording import numbers, training
+from leastwise.wording.names import Names
 
 MOST_EQUATION_TERMS = 10
 
 
-def equation_terms(summary: dict[str, Any]) -> list[dict[str, Any]]:
-    """With four digits, or more where rounding would move a prediction by a twentieth of σ."""
+def sorted_terms(names: Names) -> list[Coefficient]:
+    by_name = {term.term: term for term in names.summary.terms}
+    return [by_name[name] for name in names.in_order(by_name)]
+
+
+def equation_terms(names: Names) -> list[tuple[str, bool, str]]:
+    """Each term, whether it is negative, and its size.
+
+    With four digits, or more where rounding would move a prediction by a twentieth of σ.
+    """
+    sizes = {term.term: math.hypot(term.column_centre, term.column_spread) for term in names.summary.terms}
+    largest = max(abs(term.estimate) * sizes[term.term] for term in names.summary.terms)
     terms = []
-    for term in summary["terms"][:MOST_EQUATION_TERMS]:
-        value, size = term["estimate"], math.hypot(*term["column"].values())
-        digits = 8
-        if (noise := summary["fit"]["typical_residual"]) and value:
+    for term in sorted_terms(names)[:MOST_EQUATION_TERMS]:
+        value, size, digits = term.estimate, sizes[term.term], 8
+        if (noise := names.summary.fit.typical_residual) and value:
             digits = min(max(4, numbers.magnitude(value) - numbers.magnitude(noise / size / 10) + 1), 15)
-        elif abs(value) * size < 1e-12 * max(
-            abs(each["estimate"]) * math.hypot(*each["column"].values()) for each in summary["terms"]
-        ):
+        elif abs(value) * size < 1e-12 * largest:
             value = 0
-        terms.append(
-            {"term": term["term"], "is_negative": value < 0, "size": numbers.significant(abs(value), digits)}
-        )
+        terms.append((term.term, value < 0, numbers.significant(abs(value), digits)))
     return terms
 
 
-def names(items: list[str]) -> Markup:
-    return Markup(listing(Markup("<var>{}</var>").format(item) for item in items))
+def as_var(name: str, names: Names | None = None) -> Markup:
+    return Markup("<var>{}</var>").format(names.of(name) if names else name)
 
 
 def as_yaml(value: str | int) -> str:
     """A value as it must be pasted into the configuration."""
+    value = without_backticks(value) if isinstance(value, str) else value
     return str(yaml.safe_dump([value], allow_unicode=True, width=math.inf)).removeprefix("- ").strip()
+
+
+def with_code(note: str) -> Markup:
+    """Notes put the names of settings in backticks, as messages do."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(note)))
+
+
+def with_headings(rows: Markup, headings: list[str]) -> Markup:
+    """Each cell carries its column's heading, which a phone shows beside it."""
+
+    def row(found: re.Match[str]) -> str:
+        labels = iter(headings[1:])
+        return re.sub("<td", lambda _: f'<td data-heading="{escape(next(labels))}"', found[0])
+
+    return Markup(re.sub(r"(?s)<tr>.*?</tr>", row, rows))
 
 
 @cache
@@ -52,18 +77,28 @@ def templates() -> jinja2.Environment:
     environment.filters |= {
         "sig": numbers.significant,
         "within": numbers.within,
-        "bare": numbers.bare,
         "p": numbers.p_value,
         "fixed": numbers.fixed,
         "percent": numbers.percent,
         "whole": numbers.count,
         "rough": numbers.rough,
         "as_yaml": as_yaml,
+        "typed": without_backticks,
         "listing": listing,
-        "names": names,
+        "var": as_var,
+        "vars": lambda items, names=None: Markup(listing(as_var(item, names) for item in items)),
+        "with_code": with_code,
+        "with_headings": with_headings,
+        "sorted_terms": sorted_terms,
         "equation_terms": equation_terms,
+        "entrant": training.entrant,
     }
+    environment.globals |= {"OPTIMIZERS": training.OPTIMIZERS, "RATES": training.RATES}
     return environment
+
+
+def context_for(names: Names) -> dict[str, Any]:
+    return {"n": names, "s": names.summary}
 
 
 def sentence(macro: str, *arguments: Any) -> str:
@@ -71,10 +106,10 @@ def sentence(macro: str, *arguments: Any) -> str:
     return Markup(getattr(templates().get_template("sentences.html").module, macro)(*arguments)).striptags()
 
 
-def plain_verdict(summary: dict[str, Any]) -> str:
-    return sentence("verdict", summary)
+def plain_verdict(names: Names) -> str:
+    return sentence("verdict", names.summary)
 
 
-def plain_answer(summary: dict[str, Any]) -> str:
-    notes = [f"Note: {note}" for note in summary["notes"]]
-    return "\n".join([sentence("equation", summary), *notes, plain_verdict(summary)])
+def plain_answer(names: Names) -> str:
+    notes = [f"Note: {note}" for note in names.summary.notes]
+    return "\n".join([sentence("equation", names), *notes, plain_verdict(names)])

@@ -1,0 +1,130 @@
+-- Puts the results into the document. The pieces are escaped HTML: a page takes them as they are, and
+-- pandoc reads them into native tables and pictures for the other formats.
+-- This must run after Quarto's own filters, which would expand a shortcode in a level's name.
+
+local function read(path)
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read("a")
+end
+
+local given = quarto.json.decode(read("pieces.json"))
+local shown = pandoc.List(given.shown)
+local is_page, is_typst = FORMAT:match("html") ~= nil, FORMAT == "typst"
+local TONES = pandoc.List({ "ok", "handled", "attention", "unchecked" })
+
+local function raw(text)
+  return pandoc.RawBlock(is_page and "html" or "typst", text)
+end
+
+local function between(before, blocks, after)
+  return pandoc.Blocks({ raw(before) }) .. blocks .. pandoc.Blocks({ raw(after) })
+end
+
+local function filled(div)
+  local name, section, fold = div.attributes.piece, div.attributes.when, div.attributes.fold
+  if not (name or section or fold) then return nil end
+  if section and not shown:includes(section) then return {} end
+  local blocks = div.content
+  if name then
+    local piece = given.pieces[name]
+    if not piece then error("report.qmd asks for a piece that does not exist: " .. name, 0) end
+    if piece == "" then return {} end
+    blocks = (is_page and pandoc.Blocks({ raw(piece) }) or pandoc.read(piece, "html").blocks) .. blocks
+  end
+  if fold and is_page then
+    local summary = fold:gsub("&", "&amp;"):gsub("<", "&lt;")
+    blocks = between("<details><summary>" .. summary .. "</summary>", blocks, "</details>")
+  elseif fold then
+    blocks:insert(1, pandoc.Header(3, pandoc.Inlines(fold)))
+  end
+  return #div.classes > 0 and pandoc.Div(blocks, { class = table.concat(div.classes, " ") }) or blocks
+end
+
+local function tone_of(element)
+  return element.classes:find_if(function(class) return TONES:includes(class) end)
+end
+
+local function in_word_style(blocks, style)
+  local paragraphs = blocks:walk({ Plain = function(plain) return pandoc.Para(plain.content) end })
+  return pandoc.Div(paragraphs, { ["custom-style"] = style })
+end
+
+-- Two to a row. In Word a table cannot hold a table without losing its widths, so those stand below.
+local function side_by_side(panels)
+  if is_typst then
+    local blocks = pandoc.Blocks({})
+    for _, panel in ipairs(panels) do blocks:extend(between("[", pandoc.Blocks({ panel }), "],")) end
+    return between("#panels(", blocks, ")")
+  end
+  local rows, below = pandoc.List(), pandoc.Blocks({})
+  for _, panel in ipairs(panels) do
+    local has_table = false
+    panel:walk({ Table = function() has_table = true end })
+    if has_table then
+      below:insert(panel)
+    elseif #rows == 0 or #rows[#rows] == 2 then
+      rows:insert({ { panel } })
+    else
+      rows[#rows][2] = { panel }
+    end
+  end
+  if #rows == 0 then return below end
+  rows[#rows][2] = rows[#rows][2] or {}
+  local grid = pandoc.utils.from_simple_table(pandoc.SimpleTable({}, { "AlignLeft", "AlignLeft" }, { 0.5, 0.5 }, {}, rows))
+  grid.attributes["custom-style"] = "Panels"
+  return pandoc.Blocks({ grid }) .. below
+end
+
+-- What the style sheet does for a page.
+local for_print = {
+  Header = function(header)
+    header.level = math.max(header.level - 1, 1)
+    return header
+  end,
+  Image = function(image)
+    local name = image.attributes.figure
+    if not name then return nil end
+    local path = name .. (is_typst and ".svg" or ".png")
+    local size = pandoc.image.size(read(path))
+    local inches = math.min(image.classes:includes("wide") and 4.6 or 3.1, 7.5 * size.width / size.height)
+    return pandoc.Image(image.caption, path, "", { width = string.format("%.2fin", inches) })
+  end,
+  Code = function(code)
+    return code.classes:includes("variable") and pandoc.Emph(pandoc.Inlines(code.text)) or nil
+  end,
+  Span = function(span)
+    local tone = tone_of(span) or (span.classes:includes("soft") and "soft")
+    if not tone then return nil end
+    if not is_typst then return pandoc.Span(span.content, { ["custom-style"] = "Text " .. tone }) end
+    return { pandoc.RawInline("typst", '#toned("' .. tone .. '")['), pandoc.Span(span.content), pandoc.RawInline("typst", "];") }
+  end,
+  Table = function(tbl)
+    tbl.colspecs = tbl.colspecs:map(function(_, place)
+      return { tbl.head.rows[1].cells[place].classes:includes("text") and "AlignLeft" or "AlignRight" }
+    end)
+    return tbl
+  end,
+  Div = function(div)
+    if div.classes:includes("panels") then return side_by_side(div.content) end
+    local kind = div.classes:find_if(function(class) return pandoc.List({ "verdict", "equation", "soft", "panel" }):includes(class) end)
+    if not kind then return div.content end
+    if is_typst then return pandoc.Div(between("#" .. kind .. '("' .. (tone_of(div) or "") .. '")[', div.content, "]")) end
+    return in_word_style(div.content, kind == "verdict" and "Verdict " .. tone_of(div) or kind == "equation" and "Equation" or "Aside")
+  end,
+}
+
+function Pandoc(document)
+  document = document:walk({ Div = filled })
+  if is_page then
+    document.meta.pagetitle = pandoc.Inlines(given.title)
+    return document
+  end
+  document = document:walk(for_print)
+  if is_typst then
+    local title = between("#headline[", pandoc.Blocks({ pandoc.Plain(pandoc.Inlines(given.title)) }), "]")
+    document.blocks = title .. document.blocks
+  else
+    document.meta.title = pandoc.Inlines(given.title)
+  end
+  return document
+end

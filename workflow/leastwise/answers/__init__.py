@@ -1,0 +1,1 @@
+"""What a fit says: its terms, effects, predictions and rivals."""

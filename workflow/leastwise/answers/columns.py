@@ -1,0 +1,39 @@
+"""The columns that a fit uses, each in a line."""
+
+import re
+
+import numpy as np
+
+from leastwise.arrays import Array
+from leastwise.dataset.levels import reading_order
+from leastwise.design.matrix import Design
+from leastwise.results.summary import CategoryColumn, NumberColumn
+
+MOST_LEVELS = 12
+NAMES_YEAR = re.compile(r"(?i)year|\byr|yr\b|年|jahr|ann[eéo]|año|cohort|season")
+
+
+def are_years(name: str, values: Array, low: float, high: float) -> bool:
+    if NAMES_YEAR.search(name):
+        return 1000 <= low <= high <= 2200
+    return 1850 <= low <= high <= 2100 and bool(np.all(values == values.round()))
+
+
+def column_summaries(design: Design) -> list[NumberColumn | CategoryColumn]:
+    summaries: list[NumberColumn | CategoryColumn] = []
+    for name, column in design.table.columns.items():
+        if column.codes is not None or column.values is None:
+            codes, levels = column.categories()
+            counts = np.bincount(codes)
+            # A cluster's values are often identifiers, and the model does not need them shown.
+            shown = np.argsort(-counts, kind="stable").tolist()[: 5 if name in design.formula.uses else 0]
+            shown = reading_order(levels) if shown and len(levels) <= MOST_LEVELS else shown
+            summaries.append(
+                CategoryColumn(name, len(levels), {levels[place]: int(counts[place]) for place in shown})
+            )
+        else:
+            values = column.values
+            low, high, spread = values.min(), values.max(), values.std(ddof=1) if len(values) > 1 else None
+            kind = "years" if column.kind == "numbers" and are_years(name, values, low, high) else column.kind
+            summaries.append(NumberColumn(name, kind, values.mean(), spread, low, high))
+    return summaries

@@ -1,0 +1,97 @@
+"""The model along one variable, with the others held at typical values."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from leastwise.arrays import Array
+from leastwise.dataset.table import Column, Table
+from leastwise.design.factors import Category
+from leastwise.estimate.fit import Fit
+from leastwise.formula.terms import Term, columns_of
+
+
+@dataclass(frozen=True)
+class Profiles:
+    fit: Fit
+
+    @cached_property
+    def variables(self) -> dict[str, Column]:
+        design = self.fit.design
+        return {name: design.table.columns[name] for name in design.formula.predictor_uses}
+
+    @cached_property
+    def terms(self) -> dict[str, list[Term]]:
+        """The terms that each variable is in."""
+        terms: dict[str, list[Term]] = {name: [] for name in self.variables}
+        for term in self.fit.design.formula.terms:
+            for name in columns_of(term):
+                terms[name].append(term)
+        return terms
+
+    @cached_property
+    def categories(self) -> dict[str, Category]:
+        """The variables that are categories as they stand, in C() or not."""
+        return {
+            next(iter(factor.uses)): values
+            for factor, values in self.fit.design.values.items()
+            if isinstance(values, Category) and (factor.column or factor.wraps_column)
+        }
+
+    @cached_property
+    def typical(self) -> dict[str, Column]:
+        """One row: the commonest level, or the mean."""
+        typical = {}
+        for name, column in self.variables.items():
+            if column.codes is not None:
+                typical[name] = column.take(
+                    np.argmax(column.codes == np.bincount(column.codes).argmax(), keepdims=True)
+                )
+            elif column.values is not None and any(
+                isinstance(self.fit.design.values[factor], Category)
+                for term in self.terms[name]
+                for factor in term
+                if name in factor.uses
+            ):
+                typical[name] = column.take(np.argsort(column.values)[[len(column.values) // 2]])
+            elif column.values is not None:
+                typical[name] = replace(column, values=np.array([column.values.mean()]))
+        return typical
+
+    def at_values(self, name: str, values: Array) -> Column:
+        return replace(self.variables[name], values=values)
+
+    def at_levels(self, name: str, codes: Array) -> Column:
+        """By taking a real row of each level."""
+        own = self.categories[name].codes
+        first = {int(code): int(np.argmax(own == code)) for code in np.unique(codes)}
+        return self.variables[name].take(np.array([first[code] for code in codes.tolist()]))
+
+    def rows(self, varied: dict[str, Column]) -> Array:
+        """Rows of the whole design, with these columns and typical values for the rest."""
+        count = len(next(iter(varied.values())).gaps)
+        first = np.zeros(count, np.intp)
+        columns = {name: varied.get(name) or column.take(first) for name, column in self.typical.items()}
+        return self.fit.design.on(Table("", first, columns)).block(slice(None))
+
+    def line(self, varied: dict[str, Column]) -> tuple[Array, Array]:
+        """The fitted mean, and the half-width of its interval."""
+        with np.errstate(invalid="ignore"):
+            mean, error = self.fit.predicted(self.rows(varied))
+        return mean, error * self.fit.multiplier()
+
+    def partners(self, name: str) -> list[str]:
+        """The other variables that share a term with this one."""
+        return sorted({other for term in self.terms[name] for other in columns_of(term)} - {name})
+
+    def strongest(self, most: int) -> list[str]:
+        """In the formula's order: all the variables, or those with the largest |t|."""
+        t, columns = np.nan_to_num(np.abs(self.fit.t)), self.fit.system.term_columns
+        strength = {
+            name: max(t[columns[term]].max() for term in terms if term in columns)
+            for name, terms in self.terms.items()
+            if any(term in columns for term in terms)
+        }
+        chosen = set(sorted(strength, key=lambda name: -strength[name])[:most])
+        return [name for name in strength if name in chosen]

@@ -1,0 +1,98 @@
+"""The coefficients, and how closely the three routes reach them."""
+
+import numpy as np
+
+from leastwise.arrays import Array
+from leastwise.design.factors import Category
+from leastwise.design.spellings import phrase_of
+from leastwise.errors import listing, rows_named
+from leastwise.estimate.fit import Fit
+from leastwise.results.names import in_words
+from leastwise.results.summary import Agreement, Coefficient
+
+ERROR_KINDS = ("classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac")
+# Routes agree within this many classical errors or, for an exact fit, this share of the response's spread.
+AGREEMENT, EXACT_AGREEMENT = 0.01, 1e-6
+
+
+def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
+    system, half = fit.system, fit.error * fit.multiplier()
+    depends = fit.excludes_zero() != fit.excludes_zero("hc3" if fit.kind == "classical" else "classical")
+    gaps = {name: fit.gaps(values) * (1 if fit.has_noise else np.nan) for name, values in routes.items()}
+    return [
+        Coefficient(
+            term=name,
+            estimate=fit.estimate[place],
+            std_error=fit.error[place],
+            t=fit.t[place],
+            p=fit.p[place],
+            ci_low=fit.estimate[place] - half[place],
+            ci_high=fit.estimate[place] + half[place],
+            std_errors={
+                kind: fit.errors[kind][place] if kind in fit.errors else None for kind in ERROR_KINDS
+            },
+            routes={route: values[place] for route, values in routes.items()},
+            route_gaps={route: values[place] for route, values in gaps.items()},
+            depends_on_errors=depends[place] and place in system.slopes,
+            column_centre=system.shift[place],
+            column_spread=system.scale[place],
+        )
+        for place, name in enumerate(system.names)
+    ]
+
+
+def agreement(fit: Fit, values: Array) -> Agreement:
+    apart, gap = fit.system.share_apart(values, fit.estimate), fit.largest_gap(values)
+    digits = np.clip(np.floor(-np.log10(max(apart, 1e-15))), 0, 15)
+    return Agreement(gap, digits, gap <= AGREEMENT if fit.has_noise else apart <= EXACT_AGREEMENT)
+
+
+def references(fit: Fit) -> dict[str, str]:
+    design = fit.design
+    return {
+        factor.label: values.levels[values.reference]
+        for factor, values in design.values.items()
+        if isinstance(values, Category) and any((factor, True) in part.factors for part in design.parts)
+    }
+
+
+def fit_notes(fit: Fit) -> list[str]:
+    system, design = fit.system, fit.design
+    response = in_words([phrase_of(design.formula.response)], {})
+    if not system.df_residual:
+        return [
+            f"There are as many coefficients as rows ({len(system)}), so the fit is exact and has no "
+            "standard errors."
+        ]
+    if system.is_response_constant:
+        return [
+            f"{response} is the same in every row, so there is nothing to explain: no R², tests or intervals."
+        ]
+    if not fit.has_noise:
+        return [f"The formula gives {response} exactly in every row, so there are no tests or intervals."]
+    notes = []
+    if fit.alone.any():
+        notes.append(
+            f"The fit passes through {rows_named(np.sort(design.table.rows[fit.alone]))} whatever the "
+            "value there "
+            "(leverage 1), so robust errors take the average variance for such a row."
+        )
+    if fit.kind == "cluster":
+        absorbed = [
+            str(design.roles.cluster)
+            for term in system.term_columns
+            if len(term) == 1
+            and term[0].uses.keys() == {design.roles.cluster}
+            and isinstance(design.values[term[0]], Category)
+        ]
+        if absorbed:
+            notes.append(
+                f"Each level of {listing(absorbed)} is one cluster, so the cluster errors of its own "
+                "coefficients mean little."
+            )
+    if not system.spans_constant:
+        notes.append(
+            "The model has no constant, so R² is measured about zero and is higher than it would be "
+            "about the mean."
+        )
+    return notes

@@ -1,0 +1,104 @@
+"""The residuals, as the diagnostic figures draw them."""
+
+import numpy as np
+from scipy import special
+
+from leastwise.arrays import Array
+from leastwise.checks.normality import normal_scores
+from leastwise.design.factors import Numeric
+from leastwise.estimate.fit import Fit
+from leastwise.results.checks import Curve, Diagnosis
+from leastwise.results.plots import Line, PartialResiduals, Points, ResidualPlots
+
+MOST_PARTIAL = 3
+# Trends use all rows, or an even sample of so many.
+TREND_ROWS = 20_000
+
+
+def trend(x: Array, y: Array) -> Line | None:
+    """Local straight lines through the nearest 40% of the rows, or more of a small table, pooled in bins."""
+    even = slice(None, None, len(x) // TREND_ROWS + 1)
+    x, y = (each[even][np.isfinite(y[even])] for each in (x, y))
+    if len(x) < 12 or np.ptp(x) <= 1e-9 * np.abs(x).max():
+        return None
+    place = ((x - x.min()) / np.ptp(x) * 199).astype(int)
+    counts = np.bincount(place)
+    centres, means = (np.bincount(place, each)[counts > 0] / counts[counts > 0] for each in (x, y))
+    counts = counts[counts > 0]
+    if len(centres) < 6:
+        return centres, means
+    grid = np.linspace(np.quantile(x, 0.005), np.quantile(x, 0.995), 60)
+    apart = centres - grid[:, None]
+    nearest = np.argsort(np.abs(apart), axis=1)
+    enough = np.argmax(np.cumsum(counts[nearest], axis=1) >= min(max(0.4 * len(x), 20), 0.8 * len(x)), axis=1)
+    reach = np.abs(np.take_along_axis(apart, nearest, axis=1))[np.arange(len(grid)), np.maximum(enough, 3)]
+    reach = np.convolve(np.pad(reach, 7, "edge"), np.ones(15) / 15, "valid")
+    weights = counts * np.exp(-2 * (apart / reach[:, None]) ** 2) + 1e-12
+    weights /= weights.sum(axis=1, keepdims=True)
+    offset = np.sum(weights * apart, axis=1, keepdims=True)
+    spread = np.sum(weights * (apart - offset) ** 2, axis=1) + (reach / 100) ** 2
+    return grid, weights @ means - offset[:, 0] * ((weights * (apart - offset)) @ means) / spread
+
+
+def partial_residuals(fit: Fit, labels: list[str], shown: Array) -> list[PartialResiduals]:
+    panels = []
+    for factor, values in fit.design.values.items():
+        columns = fit.system.term_columns.get((factor,), [])
+        if (
+            factor.label in labels
+            and len(columns) == 1
+            and isinstance(values, Numeric)
+            and "" in values.columns
+        ):
+            x, slope = values.columns[""], fit.estimate[columns[0]]
+            y, ends = slope * (x - x.mean()) + fit.residual, np.array([x[shown].min(), x[shown].max()])
+            points = Points(x[shown], y[shown], fit.design.table.rows[shown], trend(x, y))
+            panels.append(PartialResiduals(factor.label, points, (ends, slope * (ends - x.mean()))))
+    return panels
+
+
+def quantiles(fit: Fit, shown: Array) -> tuple[Points, tuple[Array, Array, Array]]:
+    """With a pointwise 95% envelope, from the beta distribution of each order statistic."""
+    ordered, shown = np.sort(fit.standardized[~fit.alone]), shown[~fit.alone[shown]]
+    shown = shown[np.argsort(fit.standardized[shown], kind="stable")]
+    count, values = len(ordered), fit.standardized[shown]
+    # Tied residuals take successive ranks.
+    ranks = 1 + np.searchsorted(ordered, values) + np.arange(len(values)) - np.searchsorted(values, values)
+    sparse = np.unique(np.clip(special.ndtr(np.linspace(-6, 6, 120)) * count, 1, count).round())
+    low, high = (
+        special.ndtri(special.betaincinv(sparse, count + 1 - sparse, tail)) for tail in (0.025, 0.975)
+    )
+    points = Points(normal_scores(count, ranks), values, fit.design.table.rows[shown])
+    return points, (normal_scores(count, sparse), low, high)
+
+
+def cook_contour(highest: float, width: int) -> Line:
+    """The standardised residual at which each leverage gives a Cook's distance of one half."""
+    leverage = np.linspace(0.02, 1.1, 40) * min(highest, 0.9)
+    return leverage, np.sqrt(0.5 * width * (1 - leverage) / leverage)
+
+
+def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlots | None:
+    if not fit.has_noise:
+        return None
+    design, curve = fit.design, diagnosis.checks["linearity"].details
+    rows, weighted = design.table.rows[shown], design.weighted(fit.residual.copy())
+    roots = np.sqrt(np.abs(fit.standardized))
+    time = design.table.columns[design.roles.time] if design.roles.time else None
+    times = None if time is None else time.codes if time.values is None else time.values
+    ordered, envelope = quantiles(fit, shown)
+    return ResidualPlots(
+        against_fitted=Points(fit.fitted[shown], weighted[shown], rows, trend(fit.fitted, weighted)),
+        spread=Points(fit.fitted[shown], roots[shown], rows, trend(fit.fitted, roots)),
+        leverage=Points(fit.leverage[shown], np.nan_to_num(fit.standardized[shown]), rows),
+        cook_contour=cook_contour(float(fit.leverage.max()), len(fit.estimate)),
+        quantiles=ordered,
+        envelope=envelope,
+        partial=partial_residuals(
+            fit, curve.ranked[:MOST_PARTIAL] if isinstance(curve, Curve) else [], shown
+        ),
+        time=design.roles.time,
+        in_time=None if times is None else Points(times[shown], weighted[shown], rows),
+        autocorrelations=diagnosis.autocorrelations,
+        chance_correlation=1.96 / np.sqrt(len(weighted)),
+    )

@@ -1,1 +1,0 @@
-"""Every figure that the report states or draws."""

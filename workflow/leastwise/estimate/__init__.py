@@ -1,0 +1,1 @@
+"""From a design to a fit: statsmodels, the two direct routes, and the covariances."""

@@ -1,0 +1,223 @@
+"""A fitted model with its inference."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, special
+
+from leastwise.arrays import Array
+from leastwise.dataset.names import Header
+from leastwise.design.matrix import Design
+from leastwise.errors import InputError, quoted
+from leastwise.estimate.least_squares import LeastSquares, solve
+from leastwise.estimate.sandwich import FULL_LEVERAGE, Sandwich, sandwich
+from leastwise.estimate.system import System, factorise
+from leastwise.formula.terms import parse_formula
+from leastwise.results.summary import JointTest
+from leastwise.settings import Inference
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Coefficients, covariance, residuals, predictions and refits. A figure that does not exist is NaN."""
+
+    system: System
+    inference: Inference
+    solution: LeastSquares
+    sandwich: Sandwich
+    kind: str
+    lags: int | None
+    clusters: int
+
+    @property
+    def design(self) -> Design:
+        return self.system.design
+
+    @property
+    def df_residual(self) -> int:
+        return self.system.df_residual
+
+    @cached_property
+    def residual(self) -> Array:
+        """In the response's units, and without the weights."""
+        roots = self.design.root_weights
+        return np.asarray(
+            self.solution.residual * self.system.response_scale / (1 if roots is None else roots)
+        )
+
+    @cached_property
+    def fitted(self) -> Array:
+        return np.asarray(self.design.response - self.residual)
+
+    @property
+    def typical_residual(self) -> float:
+        """σ for a row of average weight."""
+        return float(self.system.response_scale * np.sqrt(self.solution.variance))
+
+    @property
+    def scaled_sigma(self) -> float:
+        """An exact fit has none, and is measured by the response's own spread."""
+        return float(np.sqrt(self.solution.variance)) if self.has_noise else 1.0
+
+    @property
+    def leverage(self) -> Array:
+        return self.sandwich.leverage
+
+    def gaps(self, coefficients: Array) -> Array:
+        """From the estimate, in classical errors."""
+        errors = self.scaled_sigma * np.linalg.norm(self.solution.loadings, axis=1)
+        return np.asarray((coefficients - self.estimate) / errors)
+
+    def largest_gap(self, coefficients: Array) -> float:
+        return float(np.abs(self.gaps(coefficients)).max()) if self.has_noise else np.nan
+
+    def degrees(self, kind: str) -> int:
+        """Of the t distribution behind p-values and intervals."""
+        return self.clusters - 1 if kind == "cluster" else self.df_residual
+
+    @property
+    def df(self) -> int:
+        return self.degrees(self.kind)
+
+    @property
+    def estimate(self) -> Array:
+        return self.solution.estimate
+
+    @property
+    def errors(self) -> dict[str, Array]:
+        return self.sandwich.errors
+
+    @property
+    def error(self) -> Array:
+        return self.errors[self.kind]
+
+    @property
+    def has_noise(self) -> bool:
+        return self.solution.variance > 0
+
+    def multiplier(self, kind: str | None = None) -> float:
+        """The half-width of an interval, in standard errors."""
+        df = self.degrees(kind or self.kind)
+        return float(special.stdtrit(df, (1 + self.inference.confidence) / 2)) if self.has_noise else np.nan
+
+    def excludes_zero(self, kind: str | None = None) -> Array:
+        return np.asarray(np.abs(self.estimate) > self.multiplier(kind) * self.errors[kind or self.kind])
+
+    @cached_property
+    def t(self) -> Array:
+        return np.asarray(self.estimate / np.where(self.error > 0, self.error, np.nan))
+
+    @cached_property
+    def p(self) -> Array:
+        return np.asarray(2 * special.stdtr(self.df, -np.abs(self.t)))
+
+    @cached_property
+    def alone(self) -> Array:
+        """The rows of leverage one, which the fit passes through whatever their response."""
+        return self.sandwich.leverage > FULL_LEVERAGE
+
+    @cached_property
+    def standardized(self) -> Array:
+        free = np.where(self.alone, np.nan, 1 - self.sandwich.leverage)
+        return np.asarray(self.solution.residual / np.sqrt((self.solution.variance or np.nan) * free))
+
+    @property
+    def held_out(self) -> Array:
+        """Each row's √w × error when the model is fitted without it."""
+        free = np.where(self.alone, np.nan, 1 - self.leverage)
+        return np.asarray(self.system.response_scale * self.solution.residual / free)
+
+    @cached_property
+    def spread_without(self) -> Array:
+        """σ without each row, as a share of σ with it."""
+        rest = np.maximum(self.df_residual - self.standardized**2, 1e-24)
+        return np.asarray(np.sqrt(rest / (self.df_residual - 1 or np.nan)))
+
+    @property
+    def studentized(self) -> Array:
+        return np.asarray(self.standardized / self.spread_without)
+
+    @cached_property
+    def cooks_distance(self) -> Array:
+        leverage = np.where(self.alone, np.nan, self.sandwich.leverage)
+        return np.asarray(self.standardized**2 * leverage / (1 - leverage) / len(self.estimate))
+
+    def predicted(self, block: Array) -> tuple[Array, Array]:
+        """The mean and its chosen standard error, for rows of the whole design. `block` is overwritten."""
+        system = self.system
+        scaled = system.scaled(block)
+        basis = scaled @ self.solution.inverse
+        variance = np.maximum(np.einsum("ij,ij->i", basis @ self.sandwich.middle, basis), 0)
+        mean = system.response_shift + system.response_scale * (scaled @ self.solution.scaled)
+        return mean, system.response_scale * np.sqrt(variance)
+
+    def error_of(self, gradient: Array) -> float:
+        """The chosen standard error of a function of the coefficients."""
+        direction = gradient @ self.solution.loadings
+        return float(np.sqrt(max(direction @ self.sandwich.middle @ direction, 0)))
+
+    def joint_test(self, columns: list[int]) -> JointTest:
+        """Wald's F that these coefficients are all zero."""
+        statistic = np.nan
+        if self.has_noise:
+            basis, triangle = np.linalg.qr(self.solution.loadings[columns].T)
+            whitened = linalg.solve_triangular(triangle, self.estimate[columns], trans="T")
+            variances, axes = np.linalg.eigh(basis.T @ self.sandwich.middle @ basis)
+            # With fewer clusters than coefficients, some combination has no variance to judge it by.
+            if variances[0] > 1e-10 * self.solution.variance:
+                statistic = float(np.sum((whitened @ axes) ** 2 / variances) / len(columns))
+        return JointTest(statistic, len(columns), special.fdtrc(len(columns), self.df, statistic))
+
+    def refitted(self, build: Callable[[], Design]) -> "Fit | None":
+        """A trial whose coefficients are not published, so the compressed rows will do."""
+        try:
+            return fit_system(factorise(build()), self.inference, is_trial=True)
+        except InputError:
+            return None
+
+    def with_formula(self, text: str) -> "Fit | None":
+        table = self.design.table
+        header = Header(table.file, list(table.columns))
+        return self.refitted(lambda: Design.of(parse_formula(text, header), table, self.design.roles))
+
+    def without(self, places: Array) -> "Fit | None":
+        kept = np.ones(len(self.system), bool)
+        kept[places] = False
+        return self.refitted(lambda: self.design.take(kept))
+
+
+def fit_system(system: System, inference: Inference, *, is_trial: bool = False) -> Fit:
+    design = system.design
+    kind = inference.std_errors or (
+        "cluster" if design.roles.cluster else "hac" if design.roles.time else "hc3"
+    )
+    lags = newey_west_lags(system, inference.hac_lags, required=kind == "hac")
+    clusters = 0 if design.clusters is None else int(design.clusters.max()) + 1
+    if clusters == 1:
+        raise InputError(
+            f"Every row used has the same value in {quoted(design.roles.cluster)}, so cluster errors "
+            "do not exist.",
+            "Remove `cluster`, or name a column with many groups.",
+        )
+    solution = solve(system, from_rows=not (is_trial or system.is_tall))
+    return Fit(system, inference, solution, sandwich(system, solution, kind, lags), kind, lags, clusters)
+
+
+def newey_west_lags(system: System, chosen: int | None, *, required: bool) -> int | None:
+    """None where Newey-West errors do not exist."""
+    times, table, count = system.design.times, system.design.table, len(system)
+    if times is None:
+        return None
+    if len(ties := np.flatnonzero(times[1:] == times[:-1])):
+        if not required:
+            return None
+        raise InputError(
+            f"Rows {table.rows[ties[0]]} and {table.rows[ties[0] + 1]} of {table.file} have the same "
+            f"{quoted(system.design.roles.time)}, and Newey-West errors need one row for each time.",
+            "For several series set `cluster` to the column that tells them apart, or keep one with `where`.",
+        )
+    if chosen is not None and chosen >= count:
+        raise InputError(f"`hac_lags` is {chosen:,}, but there are only {count:,} rows.", "Use fewer lags.")
+    return min(int(4 * (count / 100) ** (2 / 9)), count - 1) if chosen is None else chosen

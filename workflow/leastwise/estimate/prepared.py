@@ -1,0 +1,50 @@
+"""From data and settings to a system that is ready to fit."""
+
+from dataclasses import dataclass
+
+from leastwise.design.factors import Category
+from leastwise.design.matrix import Design
+from leastwise.design.sample import Sample, draw_sample
+from leastwise.design.spellings import phrase_of, readable_names
+from leastwise.errors import listing
+from leastwise.estimate.system import System, factorise
+from leastwise.results.names import in_words
+from leastwise.settings import Model
+
+
+@dataclass(frozen=True)
+class Prepared:
+    sample: Sample
+    system: System
+    notes: list[str]
+
+
+def prepare(model: Model) -> Prepared:
+    sample = draw_sample(model)
+    system = factorise(Design.of(sample.formula, sample.table, sample.roles))
+    return Prepared(sample, system, sample.notes + term_notes(system))
+
+
+def term_notes(system: System) -> list[str]:
+    design = system.design
+    names = readable_names(design) if system.aliased else []
+    notes = [
+        f"{in_words([phrase_of(factor)], {})} is {values.levels[0]} in every row used, "
+        "so it explains nothing."
+        for factor, values in design.values.items()
+        if isinstance(values, Category) and len(values.levels) == 1
+    ]
+    flat = [names[place] for place, parts in system.aliased.items() if not len(parts)]
+    if flat:
+        reason = "repeating the intercept" if design.constant_columns else "adding nothing"
+        notes.append(f"Left out for being the same in every row, and so {reason}: {listing(flat, most=30)}.")
+    combined = [
+        f"{names[place]} was left out: it is an exact combination of "
+        f"{listing(names[part] for part in parts)}."
+        for place, parts in system.aliased.items()
+        if len(parts)
+    ]
+    more = (
+        [f"So were {len(combined) - 20} more terms, which summary.json lists."] if len(combined) > 20 else []
+    )
+    return notes + combined[:20] + more

@@ -1,0 +1,50 @@
+"""How well a model fits, by statsmodels' conventions."""
+
+import numpy as np
+from scipy import special
+
+from leastwise.estimate.fit import Fit
+from leastwise.estimate.system import System
+from leastwise.results.summary import Quality
+
+
+def total_squares(system: System) -> float:
+    """Scaled, and about the mean when the columns span a constant."""
+    response, constant = system.factor[:, -2], system.factor[:, -1]
+    if system.spans_constant:
+        response = response - constant * (response @ constant) / (constant @ constant)
+    return float(response @ response)
+
+
+def quality(fit: Fit) -> Quality:
+    system = fit.system
+    design, count, width = system.design, len(system), len(system.kept)
+    df_residual = system.df_residual or np.nan
+    df_model = width - system.spans_constant
+    squares = float(fit.solution.residual @ fit.solution.residual)
+    is_flat = system.is_response_constant and (system.spans_constant or not design.response[0])
+    unexplained = np.nan if is_flat else min(squares / total_squares(system), 1)
+    f_statistic = (1 - unexplained) / (df_model or np.nan) / ((unexplained or np.nan) / df_residual)
+    likelihood = (
+        -count / 2 * (np.log(2 * np.pi * (squares or np.nan) / count) + 1 + 2 * np.log(system.response_scale))
+    )
+    if design.root_weights is not None:
+        likelihood += np.log(design.root_weights).sum()
+    held_out = fit.held_out[~fit.alone]
+    return Quality(
+        r_squared=1 - unexplained,
+        adj_r_squared=1 - unexplained * (count - system.spans_constant) / df_residual,
+        centred=system.spans_constant,
+        sigma=system.response_scale * np.sqrt(fit.solution.variance * design.mean_weight),
+        typical_residual=fit.typical_residual,
+        df_residual=system.df_residual,
+        f_statistic=f_statistic,
+        f_p=special.fdtrc(df_model, df_residual, f_statistic),
+        log_likelihood=likelihood,
+        aic=2 * width - 2 * likelihood,
+        bic=np.log(count) * width - 2 * likelihood,
+        loo_rmse=np.sqrt(held_out @ held_out / (len(held_out) or np.nan)),
+        condition_number=fit.solution.condition,
+        has_noise=fit.has_noise,
+        from_rows=fit.solution.from_rows,
+    )

@@ -1,0 +1,103 @@
+"""All the figures of a report, as files' bytes."""
+
+import io
+import re
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from matplotlib import rc_context, rcParamsDefault
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from leastwise.figures import fonts
+from leastwise.figures.canvas import FONT, GREY
+from leastwise.figures.data import along
+from leastwise.figures.descent import neuron, training_figures
+from leastwise.figures.formats import Pngs, Svgs, profile_names
+from leastwise.figures.intervals import coefficient_intervals
+from leastwise.figures.residuals import diagnostic_figures
+from leastwise.results.plots import Plots
+from leastwise.results.summary import Summary
+from leastwise.wording.brand import Brand
+from leastwise.wording.names import Names
+
+STYLE: dict[Any, Any] = {
+    "font.size": FONT,
+    "font.family": [fonts.FAMILY],
+    "text.parse_math": False,
+    # Text stays text, so the reader's own fonts draw any script.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "leastwise",
+    "path.simplify": False,
+    "path.snap": False,
+    "lines.linewidth": 1.5,
+    "axes.edgecolor": "#c5ccd4",
+    "axes.titley": 1.0,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#edf0f3",
+    **{
+        f"{axis}tick.{key}": value
+        for axis in "xy"
+        for key, value in (("labelcolor", GREY), ("major.size", 0))
+    },
+    "xtick.bottom": False,
+    "ytick.left": False,
+}
+PNG_DPI = 200
+# matplotlib's settings and fonts are shared by all threads.
+DRAWING = threading.Lock()
+
+
+@contextmanager
+def drawing(brand: Brand) -> Iterator[None]:
+    """In our own style, whatever the user's matplotlibrc says."""
+    defaults = {key: value for key, value in rcParamsDefault.items() if not key.startswith("backend")}
+    with DRAWING, rc_context(defaults | STYLE | {"text.color": brand.foreground}):
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def figures(summary: Summary, plots: Plots, names: Names, primary: str) -> Iterator[tuple[str, Figure]]:
+    for name, profile in zip(profile_names(plots), plots.profiles, strict=True):
+        yield name, along(profile, plots.marked, names, primary).finished()
+    yield "intervals", coefficient_intervals(summary, names, primary).finished()
+    for group in (diagnostic_figures(plots, names, primary), training_figures(plots.descent, names, primary)):
+        yield from ((name, canvas.finished()) for name, canvas in group)
+    yield "neuron", neuron(primary)
+
+
+def as_svg(figure: Figure) -> bytes:
+    FigureCanvasSVG(figure).print_svg(text := io.StringIO(), metadata={"Date": None})
+    # A tenth of a point is finer than the eye, and keeps the rows' values coarse.
+    svg = re.sub(
+        r' d="[^"]*"',
+        lambda path: re.sub(r"(?<=\.\d)\d+|\s+(?=[MLz])|(?<=[ML]) ", "", path[0]),
+        text.getvalue(),
+    )
+    return svg.replace(f"'{fonts.FAMILY}'", f"'{fonts.FAMILY}', Verdana, sans-serif").encode()
+
+
+def as_png(figure: Figure) -> bytes:
+    texts = figure.findobj(Text)
+    families = fonts.families("".join(each.get_text() for each in texts))
+    for each in texts:
+        each.set_fontfamily(families)
+    figure.set_dpi(PNG_DPI)
+    FigureCanvasAgg(figure).print_png(content := io.BytesIO())
+    return content.getvalue()
+
+
+def as_svgs(summary: Summary, plots: Plots, names: Names, brand: Brand) -> Svgs:
+    with drawing(brand):
+        return Svgs({name: as_svg(figure) for name, figure in figures(summary, plots, names, brand.primary)})
+
+
+def as_pngs(summary: Summary, plots: Plots, names: Names, brand: Brand) -> Pngs:
+    with drawing(brand):
+        return Pngs({name: as_png(figure) for name, figure in figures(summary, plots, names, brand.primary)})

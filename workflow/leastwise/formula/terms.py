@@ -1,0 +1,127 @@
+"""A formula's text becomes a response and terms."""
+
+import ast
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from leastwise.dataset.convert import Use
+from leastwise.dataset.names import Header
+from leastwise.errors import InputError, quoted
+from leastwise.formula.algebra import Algebra
+from leastwise.formula.expression import Expression, merged_uses, of_column, parse_expression
+from leastwise.formula.tokens import Token, closing, is_followed_by, tokenize
+
+INTERCEPT = "Intercept"
+
+type Term = tuple[Expression, ...]
+
+
+def term_label(term: Term) -> str:
+    return ":".join(factor.label for factor in term) or INTERCEPT
+
+
+def columns_of(term: Term) -> frozenset[str]:
+    return frozenset(name for factor in term for name in factor.uses)
+
+
+@dataclass(frozen=True)
+class Formula:
+    response: Expression
+    terms: list[Term]
+    intercept: bool
+    notes: list[str] = field(default_factory=list)
+    # Columns that only the dot brought in.
+    dotted: frozenset[str] = frozenset()
+
+    @property
+    def factors(self) -> list[Expression]:
+        return list(dict.fromkeys(factor for term in self.terms for factor in term))
+
+    @property
+    def predictor_uses(self) -> dict[str, Use]:
+        return merged_uses(*(factor.uses for factor in self.factors))
+
+    @property
+    def uses(self) -> dict[str, Use]:
+        return merged_uses(self.response.uses, self.predictor_uses)
+
+    def spelt(self, *, response: str | None = None, swap: dict[str, str] | None = None, add: str = "") -> str:
+        """The formula as text to paste, with changes. A factor swapped for "" goes, with its terms."""
+        terms = [[(swap or {}).get(factor.source, factor.source) for factor in term] for term in self.terms]
+        parts = (
+            ["0"] * (not self.intercept) + [":".join(term) for term in terms if all(term)] + [add] * bool(add)
+        )
+        return f"{response or self.response.source} ~ {' + '.join(parts) or '1'}"
+
+
+def parse_formula(text: str, header: Header, other_roles: Collection[str] = ()) -> Formula:
+    tokens = tokenize(text)
+    tildes = [place for place, token in enumerate(tokens) if token.is_sign("~")]
+    if len(tildes) != 1 or tildes[0] in (0, len(tokens) - 1):
+        raise InputError(f"{quoted(text)} is not a formula.", "Write it as response ~ predictor + predictor.")
+    response = parse_expression(tokens[: tildes[0]], header)
+    if not response.uses or (isinstance(response.tree, ast.BinOp) and isinstance(response.tree.op, ast.Add)):
+        raise InputError(
+            f"The response {quoted(response.source)} is not one column.",
+            "Fit one response at a time. A sum is written I(a + b), and a column named by a number `2020`.",
+        )
+    rest = [
+        name for name in dict.fromkeys(header.names) if name and name not in (*response.uses, *other_roles)
+    ]
+    items, factors, dotted = aliased_items(tokens[tildes[0] + 1 :], header, rest)
+    algebra = Algebra(items, {alias: factor.source for alias, factor in factors.items()})
+    aliases, intercept = algebra.terms()
+    terms = [tuple(factors[alias] for alias in term) for term in aliases]
+    formula = Formula(response, terms, intercept, algebra.notes, dotted)
+    check_terms(formula)
+    return formula
+
+
+def aliased_items(
+    tokens: list[Token], header: Header, rest: list[str]
+) -> tuple[list[str], dict[str, Expression], frozenset[str]]:
+    aliases: dict[Expression, str] = {}
+    items: list[str] = []
+    named: set[str] = set()
+
+    def alias(factor: Expression) -> str:
+        return aliases.setdefault(factor, f"f{len(aliases)}")
+
+    place = 0
+    while place < len(tokens):
+        token, end = tokens[place], place
+        if token == Token("word", "."):
+            if not rest:
+                raise InputError(f"The dot stands for no column of {header.file}.", "Set `read.separator`?")
+            items += ["(", *" + ".join(alias(of_column(name)) for name in rest).split(), ")"]
+        elif token.kind == "string":
+            raise InputError(
+                f"{quoted(token.text)} is in quotes.", "A column's name goes in backticks: `a name`."
+            )
+        elif token.kind in ("word", "column") or token.is_sign("{"):
+            if token.is_sign("{") or is_followed_by(tokens, place, "("):
+                end = closing(tokens, place + (token.kind != "sign"))
+            factor = parse_expression(tokens[place : end + 1], header)
+            named.update(factor.uses)
+            items.append(alias(factor))
+        else:
+            items.append(token.text)
+        place = end + 1
+    factors = {name: factor for factor, name in aliases.items()}
+    return items, factors, frozenset(name for factor in aliases for name in factor.uses) - named
+
+
+def check_terms(formula: Formula) -> None:
+    if not formula.terms and not formula.intercept:
+        raise InputError("The formula has no term left to fit.", "Add a predictor.")
+    for factor in formula.factors:
+        if formula.response.uses.keys() <= factor.uses.keys():
+            raise InputError(
+                f"The response {quoted(formula.response.label)} is also a predictor, in "
+                f"{quoted(factor.label)}.",
+                "It would predict itself: take it off the right side.",
+            )
+        if factor.label == INTERCEPT:
+            raise InputError(f'A column is named "{INTERCEPT}", like the constant.', f"Write I({INTERCEPT}).")
+        if not factor.uses:
+            raise InputError(f"{quoted(factor.label)} uses no column.", "Put a column's name in backticks.")

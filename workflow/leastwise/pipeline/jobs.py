@@ -1,0 +1,77 @@
+"""Running one rule's job: its inputs and outputs, its log, its cores, and what a failure leaves behind."""
+
+import json
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache, partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from leastwise.errors import InputError
+from leastwise.parallel import CORES
+from leastwise.pipeline import digests, failures, files, storage
+from leastwise.pipeline.catalogue import Step
+from leastwise.results.summary import Source
+
+# Two threads that import the same libraries at once can each see them half made.
+IMPORTING = threading.Lock()
+
+
+def run(step: Step, inputs: Any, outputs: Any, log: Any, cores: int) -> None:
+    CORES.set(cores)
+    logged(partial(run_step, step, inputs, outputs), inputs, log)
+
+
+def logged(work: Callable[[dict[str, Any]], None], inputs: Any, log: Any) -> None:
+    """`work` is given the job's key."""
+    started, path = time.perf_counter(), Path(log[0])
+    name = path.parent.name
+    try:
+        work(json.loads(Path(inputs.key).read_bytes()))
+        path.write_text(f"{time.perf_counter() - started:.3f} s\n")
+        return
+    except Exception as error:
+        failure = failures.explained(error, log[0])
+        with suppress(OSError):
+            failures.record(name, failure)
+            path.write_text(f"{failure}\n" if failure is error else traceback.format_exc(), encoding="utf-8")
+    # Raised anew, since Snakemake prints every frame of a traceback.
+    raise InputError(failure.problem if name == files.SITE else f"{name}: {failure.problem}", failure.advice)
+
+
+def refuse(key: dict[str, Any]) -> None:
+    raise InputError(key["fault"])
+
+
+def run_step(step: Step, inputs: Any, outputs: Any, key: dict[str, Any]) -> None:
+    """The step sees only the settings in its key, so it cannot use one that would not rerun it."""
+    own, paths = key["settings"], {name: str(path) for name, path in outputs.items()}
+    stored = {kind: str(inputs[each.name]) for kind, each in step.needs.items() if inputs.get(each.name)}
+    with IMPORTING:
+        module = imported(step)
+        given = {kind: storage.restore(path) for kind, path in stored.items()}
+    source = Source(Path(own["data"]).name, key["sha256"]["data"]) if "data" in own else None
+    with ExitStack() as reading:
+        for setting, digest in key["sha256"].items():
+            reading.enter_context(digests.unchanged(own[setting], digest))
+        result = step.call(own, given | {"Source": source, "Outputs": paths})
+    if "result" in paths:
+        storage.save(paths["result"], result, {path: given[kind] for kind, path in stored.items()})
+    if hasattr(module, "export"):
+        module.export(result, paths)
+
+
+@cache
+def imported(step: Step) -> ModuleType:
+    """Linear algebra stays on one thread, so that the bytes do not depend on the cores."""
+    had_scipy, module = "scipy.linalg" in sys.modules, step.module()
+    if "scipy.linalg" in sys.modules and not had_scipy:
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1)
+    return module

@@ -1,0 +1,78 @@
+import json
+from dataclasses import asdict
+
+from leastwise.answers import terms
+from leastwise.answers.columns import column_summaries
+from leastwise.answers.effects import effects
+from leastwise.answers.predictions import Predicted
+from leastwise.answers.profiles import Profiles
+from leastwise.answers.rivals import Comparison
+from leastwise.descent.outcomes import convergence
+from leastwise.descent.training import Training
+from leastwise.design.spellings import spellings_of
+from leastwise.estimate.fit import Fit
+from leastwise.estimate.prepared import Prepared
+from leastwise.estimate.quality import quality
+from leastwise.estimate.routes import Routes
+from leastwise.formula.terms import term_label
+from leastwise.pipeline import receipts
+from leastwise.pipeline.files import Outputs
+from leastwise.project import shown_versions
+from leastwise.report.spreadsheets import as_csv, coefficient_rows
+from leastwise.results.checks import Diagnosis
+from leastwise.results.summary import FORMAT, RowCounts, Source, Summary, plain
+
+
+def summarise(
+    source: Source,
+    data: Prepared,
+    fit: Fit,
+    direct: Routes,
+    training: Training,
+    diagnosis: Diagnosis,
+    comparison: Comparison | None,
+    predicted: Predicted | None,
+) -> Summary:
+    system, design, read = fit.system, fit.design, data.sample.rows_read
+    routes = {"formula": direct.formula, "library": direct.library, "descent": training.main.run.path[-1]}
+    later_notes = [note for part in (comparison, predicted) if part for note in part.notes]
+    summary = Summary(
+        format=FORMAT,
+        response=design.formula.response.label,
+        rows=RowCounts(read, len(system), read - len(system)),
+        std_errors=fit.kind,
+        confidence=fit.inference.confidence,
+        hac_lags=fit.lags,
+        clusters=fit.clusters or None,
+        is_weighted=design.root_weights is not None,
+        terms=terms.coefficients(fit, routes),
+        aliased=[design.names[place] for place in system.aliased],
+        references=terms.references(fit),
+        fit=quality(fit),
+        effects=effects(Profiles(fit)),
+        routes={name: terms.agreement(fit, values) for name, values in routes.items()},
+        by_hand=direct.by_hand,
+        descent=convergence(training, fit),
+        joint_tests={
+            term_label(term): fit.joint_test(own) for term, own in system.term_columns.items() if term
+        },
+        columns=column_summaries(design),
+        comparisons=comparison.rivals if comparison else [],
+        predictions=predicted.summary if predicted else None,
+        tests=diagnosis.tests,
+        gvif=diagnosis.gvif,
+        influential_rows=diagnosis.influential_rows,
+        checks=diagnosis.checks,
+        notes=data.notes + terms.fit_notes(fit) + later_notes,
+        spellings=spellings_of(design) | (comparison.spellings if comparison else {}),
+        stored_labels=data.sample.labels,
+        data=source,
+        versions=shown_versions(),
+    )
+    return plain(summary)
+
+
+def export(summary: Summary, outputs: Outputs) -> None:
+    receipts.write_text(outputs["coefficients"], as_csv(coefficient_rows(summary)))
+    text = json.dumps(asdict(summary), indent=1, ensure_ascii=False, allow_nan=False)
+    receipts.write_text(outputs["summary"], text + "\n")

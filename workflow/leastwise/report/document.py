@@ -1,0 +1,158 @@
+"""The pieces of one report: escaped HTML that serves every format."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote
+
+from leastwise.figures.formats import Svgs, partial_names, profile_names, svg_address
+from leastwise.formula.tokens import without_backticks
+from leastwise.report import exports, sources, spreadsheets
+from leastwise.report.explorer import explorer
+from leastwise.report.words import context_for, sentence, templates
+from leastwise.results.plots import Plots
+from leastwise.results.summary import Summary
+from leastwise.settings import FILE_KEYS, GROUPS, Analysis, Document, Output, Wording, rules_of
+from leastwise.wording.brand import Brand, data_address, project_brand
+from leastwise.wording.names import Names
+
+# Each of these templates has a macro for every piece, and report.qmd names them as file.macro.
+PARTS = (
+    "answer",
+    "data",
+    "coefficients",
+    "rivals",
+    "predictions",
+    "checks",
+    "diagnostics",
+    "convergence",
+    "method",
+)
+
+
+@dataclass(frozen=True)
+class Page:
+    """As Quarto rendered it, with empty places for the figures, which are drawn meanwhile."""
+
+    html: str
+
+
+@dataclass(frozen=True)
+class Contents:
+    summary: Summary
+    plots: Plots
+    analysis: Analysis
+    format: str
+
+    @cached_property
+    def brand(self) -> Brand:
+        return project_brand()
+
+    @property
+    def text(self) -> Path | None:
+        return Path(self.analysis.text).expanduser() if self.analysis.text else None
+
+    @property
+    def logo_file(self) -> str:
+        suffix = self.brand.logo.suffix.lower() if self.brand.logo else ""
+        return f"logo{'.png' if (suffix, self.format) == ('.svg', 'docx') else suffix}"
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.summary, self.analysis)
+
+    @cached_property
+    def title(self) -> str:
+        return self.analysis.title or sentence("default_title", self.names)
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The sections that were asked for and have something to say, and the parts within them that do."""
+        summary, residuals = self.summary, self.plots.residuals
+        empty = {"comparison": not summary.comparisons, "predictions": not summary.predictions}
+        parts = {"residuals": residuals, "partial-residuals": residuals and residuals.partial}
+        return [name for name in self.analysis.sections if not empty.get(name)] + [
+            name for name in parts if parts[name]
+        ]
+
+    @cached_property
+    def pieces(self) -> dict[str, str]:
+        is_page = self.format == "html"
+        context = context_for(self.names) | {
+            "title": self.title,
+            "analysis": self.analysis,
+            "shown": self.shown,
+            "is_page": is_page,
+            "plots": self.plots,
+            "profile_names": profile_names(self.plots),
+            "partial_names": partial_names(self.plots),
+            "settings": shown_settings(self.analysis),
+            "quarto": sources.quarto_version(),
+            "brand": self.brand,
+            "logo": self.brand.logo and (data_address(self.brand.logo) if is_page else self.logo_file),
+            "downloads": downloads(self.summary, self.names) if is_page else [],
+        }
+        pieces: dict[str, str] = {}
+        for part in PARTS:
+            module = templates().get_template(f"{part}.html").make_module(context)
+            pieces |= {
+                f"{part}.{name}": str(getattr(module, name)()).strip() for name in vars(module)["PIECES"]
+            }
+        pieces["explorer"] = ""
+        if is_page and "convergence" in self.shown:
+            pieces["explorer"] = (
+                templates()
+                .get_template("explorer.html")
+                .render(context, explorer=explorer(self.plots.descent))
+            )
+        return pieces
+
+    def files(self) -> dict[str, str]:
+        """What report.qmd and its filter read."""
+        colours = [self.brand.primary, self.brand.foreground]
+        given = {"title": self.title, "colours": colours, "shown": self.shown, "pieces": self.pieces}
+        head = templates().get_template("head.html").render(brand=self.brand)
+        return {"pieces.json": json.dumps(given, ensure_ascii=False), "_head.html": head}
+
+    def all_text(self) -> str:
+        levels = (level for each in self.plots.profiles for level in each.levels)
+        own = self.text.read_text("utf-8", "replace") if self.text and self.text.is_file() else ""
+        return "".join([self.title, own, *levels, *self.pieces.values()])
+
+
+def shown_settings(analysis: Analysis) -> dict[str, str]:
+    """Those behind the figures. Files by name alone, since a path can tell who and where the user is."""
+    keys = rules_of(*(group for group in GROUPS if group not in (Wording, Document, Output)))["properties"]
+    flat: dict[str, str] = {}
+    for key, value in ((key, asdict(analysis)[key]) for key in keys):
+        value = Path(value).name if value and key in FILE_KEYS else value
+        inner = (
+            {f"{key}.{name}": item for name, item in value.items()}
+            if isinstance(value, dict)
+            else {key: value}
+        )
+        flat |= {
+            name: without_backticks(str(item)) for name, item in inner.items() if item not in (None, [], {})
+        }
+    return flat
+
+
+def downloads(summary: Summary, names: Names) -> list[tuple[str, str, str]]:
+    kinds = (
+        ("CSV", "csv", "text/csv", spreadsheets.as_csv(spreadsheets.coefficient_rows(summary))),
+        ("Markdown", "md", "text/markdown", exports.as_markdown(names)),
+        ("LaTeX", "tex", "application/x-tex", exports.as_latex(names)),
+    )
+    return [
+        (label, suffix, f"data:{kind};charset=utf-8,{quote(text, safe=',|')}")
+        for label, suffix, kind, text in kinds
+    ]
+
+
+def with_figures(page: Page, figures: Svgs) -> str:
+    def filled(place: re.Match[str]) -> str:
+        return f'{place[1]} src="{svg_address(figures[place[2]])}"'
+
+    return re.sub(r'(<img [^<>]*?data-figure="([\w-]+)") src="data:,"', filled, page.html)

@@ -1,0 +1,198 @@
+"""Every figure that a report states."""
+
+import math
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any
+
+from leastwise.results.checks import Finding, InfluentialRow, Test
+from leastwise.results.descent import Convergence
+from leastwise.results.effects import Effects
+from leastwise.results.names import Spelling
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    read: int
+    used: int
+    dropped: int
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    term: str
+    estimate: float
+    std_error: float | None
+    t: float | None
+    p: float | None
+    ci_low: float | None
+    ci_high: float | None
+    std_errors: dict[str, float | None]
+    routes: dict[str, float | None]
+    # Each route's distance from the estimate, in classical errors.
+    route_gaps: dict[str, float | None]
+    depends_on_errors: bool
+    column_centre: float
+    column_spread: float
+
+
+@dataclass(frozen=True)
+class Quality:
+    r_squared: float
+    adj_r_squared: float
+    centred: bool
+    sigma: float
+    typical_residual: float
+    df_residual: int
+    f_statistic: float
+    f_p: float
+    log_likelihood: float
+    aic: float
+    bic: float
+    loo_rmse: float
+    condition_number: float
+    has_noise: bool
+    # False when the table is so tall that the solvers were given its compressed rows.
+    from_rows: bool
+
+
+@dataclass(frozen=True)
+class Agreement:
+    gap_in_std_errors: float | None
+    digits: float | None
+    agrees: bool
+
+
+@dataclass(frozen=True)
+class ByHand:
+    """The textbook sums, for a line with one predictor."""
+
+    mean_x: float
+    mean_y: float
+    products: float
+    squares: float
+    slope: float
+    intercept: float
+
+
+@dataclass(frozen=True)
+class JointTest:
+    statistic: float | None
+    df: int
+    p: float | None
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    """`kind` is numbers, years or dates. Dates are days since 1970."""
+
+    name: str
+    kind: str
+    mean: float
+    sd: float | None
+    min: float
+    max: float
+
+
+@dataclass(frozen=True)
+class CategoryColumn:
+    name: str
+    levels: int
+    # The rows of each of the commonest levels.
+    commonest: dict[str, int]
+    kind: str = "labels"
+
+
+@dataclass(frozen=True)
+class RivalTerm:
+    estimate: float
+    std_error: float | None
+
+
+@dataclass(frozen=True)
+class Rival:
+    name: str
+    formula: str
+    rows: int
+    adj_r_squared: float | None
+    aic: float | None
+    loo_rmse: float | None
+    loo_change: float | None
+    verdict: str
+    coefficients: dict[str, RivalTerm]
+
+
+@dataclass(frozen=True)
+class PredictedRow:
+    row: int
+    prediction: float | None
+    mean_low: float | None
+    mean_high: float | None
+    low: float | None
+    high: float | None
+    note: str
+
+
+@dataclass(frozen=True)
+class Predictions:
+    file: str
+    rows: int
+    extrapolated: int
+    impossible: int
+    first: list[PredictedRow]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    sha256: str | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    format: int
+    response: str
+    rows: RowCounts
+    std_errors: str
+    confidence: float
+    hac_lags: int | None
+    clusters: int | None
+    is_weighted: bool
+    terms: list[Coefficient]
+    aliased: list[str]
+    references: dict[str, str]
+    fit: Quality
+    effects: Effects
+    routes: dict[str, Agreement]
+    by_hand: ByHand | None
+    descent: Convergence
+    joint_tests: dict[str, JointTest]
+    columns: list[NumberColumn | CategoryColumn]
+    comparisons: list[Rival]
+    predictions: Predictions | None
+    tests: dict[str, Test]
+    gvif: dict[str, float]
+    influential_rows: list[InfluentialRow]
+    checks: dict[str, Finding]
+    notes: list[str]
+    # What each name above is made of, and the labels that the file gives its columns.
+    spellings: dict[str, Spelling]
+    stored_labels: dict[str, str]
+    data: Source
+    versions: dict[str, str]
+
+
+def plain[Value](value: Value) -> Value:
+    """The same with Python's own numbers and lists, and None for every number that does not exist."""
+    own: Any = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(own, float):
+        own = own if math.isfinite(own) else None
+    elif isinstance(own, dict):
+        own = {key: plain(item) for key, item in own.items()}
+    elif isinstance(own, list | tuple):
+        own = [plain(item) for item in own]
+    elif is_dataclass(own) and not isinstance(own, type):
+        own = replace(own, **{each.name: plain(getattr(own, each.name)) for each in fields(own)})
+    result: Value = own
+    return result

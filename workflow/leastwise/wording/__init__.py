@@ -1,0 +1,1 @@
+"""Numbers and names as readers see them, in figures and in text."""

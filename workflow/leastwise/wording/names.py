@@ -1,0 +1,66 @@
+"""Columns, terms and values in the reader's words."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from leastwise.results.names import in_words
+from leastwise.results.summary import Summary
+from leastwise.settings import Wording
+from leastwise.text import folded
+from leastwise.wording import numbers
+
+
+class Names:
+    def __init__(self, summary: Summary, wording: Wording) -> None:
+        self.summary = summary
+        self.kinds = {column.name: column.kind for column in summary.columns}
+        # Two columns with one stored label could not be told apart.
+        counts = Counter(summary.stored_labels.values())
+        self.labels = {name: label for name, label in summary.stored_labels.items() if counts[label] == 1}
+        self.units: dict[str, str] = {}
+        given = {folded(name): each for name, each in wording.labels.items()}
+        spelt = (
+            name for phrases in summary.spellings.values() for phrase in phrases for name in phrase.columns
+        )
+        for name in {*self.kinds, *spelt}:
+            own = wording.labels.get(name) or given.get(folded(name)) or {}
+            own = {"label": own} if isinstance(own, str) else own
+            self.labels |= {name: own["label"]} if "label" in own else {}
+            self.units |= {name: own["unit"]} if "unit" in own else {}
+
+    def of(self, name: str) -> str:
+        """A column, a factor, a term or a coefficient."""
+        if name in self.summary.spellings:
+            return in_words(self.summary.spellings[name], self.labels)
+        return self.labels.get(name, name)
+
+    def with_unit(self, name: str) -> str:
+        return f"{self.of(name)} ({self.units[name]})" if name in self.units else self.of(name)
+
+    def amount(self, text: str, name: str) -> str:
+        """A number, followed by that column's unit."""
+        return f"{text}\u00a0{self.units[name]}" if name in self.units else text
+
+    def value(self, value: float, name: str, digits: int = 4) -> str:
+        """A place on a column's scale."""
+        if self.kinds.get(name) == "dates":
+            is_whole = digits < 10 or value == round(value)
+            stamp = datetime(1970, 1, 1) + timedelta(
+                seconds=round(value) * 86_400 if is_whole else round(value * 86_400)
+            )
+            return stamp.isoformat(" ").removesuffix(" 00:00:00")
+        if self.kinds.get(name) == "years":
+            return f"{value:.{max(digits, 5)}g}"
+        return numbers.significant(value, digits)
+
+    def in_order(self, terms: Iterable[str]) -> list[str]:
+        """As given, but with each term's levels in the order that readers expect."""
+        firsts: dict[str, int] = {}
+
+        def place(term: str) -> list[int]:
+            phrases = self.summary.spellings.get(term, [])
+            family = str([(each.columns, each.pattern.partition(" (curve")[0]) for each in phrases])
+            return [firsts.setdefault(family, len(firsts)), *(each.rank for each in reversed(phrases))]
+
+        return sorted(terms, key=place)
