@@ -1,15 +1,14 @@
 """Print the tables of docs/speed.md."""
 
 import argparse
-import re
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from leastwise.descent import training
-from leastwise.estimate.prepared import load_model
-from leastwise.settings import Analysis, Descent
+from leastwise.estimate.prepared import prepare
+from leastwise.settings import Descent, Model, group_of
 from tables import MILLION, SHAPES, STANDARD
 from timing import INTERFACES, SNAKEMAKE, configure, measure, peer, product
 
@@ -22,12 +21,8 @@ def rules(folder: Path, options: argparse.Namespace) -> Lines:
     for rows in options.rows:
         work = configure(folder / str(rows), [STANDARD.analysis(folder, rows, options.seed)])
         total = measure([*SNAKEMAKE, "--cores", "1"], work).seconds
-        logged = {
-            path.stem: re.findall(r"[\d.]+", path.read_text())
-            for path in sorted(work.glob(".snakemake/leastwise/logs/**/*.log"))
-        }
-        parts = {"imports": sum(float(imports) for imports, _ in logged.values())}
-        parts |= {f"`{rule}`": float(own) for rule, (_, own) in logged.items()}
+        logs = sorted(work.glob(".snakemake/leastwise/logs/*/*.log"))
+        parts = {f"`{path.stem}`": float(path.read_text().split()[0]) for path in logs}
         for part, value in (
             parts | {"Snakemake itself": total - sum(parts.values()), "Total": total}
         ).items():
@@ -75,7 +70,7 @@ def scale(folder: Path, options: argparse.Namespace) -> Lines:
             f"{count} analyses of 500 rows",
             "; ".join(f"{name} {product(analyses[:count], name)}" for name in INTERFACES),
         ]
-    system = load_model(analyses[0]["data"], Analysis.of(analyses[0])).system
+    system = prepare(group_of(Model, analyses[0])).system
     started = time.perf_counter()
     training.train_neuron(system, Descent())
     yield ["Training, race, sweep and explorer, 500 rows", f"{time.perf_counter() - started:.2f} s"]

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from leastwise.checks.fitted import Fitted
 
 from leastwise.checks import linearity
-from leastwise.estimate.fit import fit_ols
-from leastwise.estimate.prepared import load_model
-from leastwise.settings import Analysis
+from leastwise.estimate.fit import fit_system
+from leastwise.estimate.prepared import prepare
+from leastwise.settings import Inference, Model
 from support import estimates, refusal, summary
 
 FORMULA = "y ~ a + b"
@@ -41,7 +40,7 @@ def test_a_curve_in_a_weak_term_is_named_measured_and_mended():
     )
     assert check["size"] == pytest.approx(1 - cubic.ssr / straight.ssr)
     slopes = square.params["b"] + 2 * square.params.iloc[-1] * table.b.quantile([0.1, 0.9]).to_numpy()
-    assert check["effect"]["slope"]["curved"] == pytest.approx(slopes)
+    assert check["refit"]["slope"]["curved"] == pytest.approx(slopes)
     assert statuses(summary(table, check["remedy"]["value"]))["linearity"] == "ok"
 
 
@@ -56,8 +55,8 @@ def test_a_fan_is_handled_by_robust_errors_and_not_by_classical_ones():
     assert statuses(summary(table, FORMULA))["equal_variance"] == "handled"
     check = summary(table, FORMULA, std_errors="classical")["checks"]["equal_variance"]
     peer = smf.ols(FORMULA, table).fit()
-    assert (check["status"], check["remedy"]["value"], check["effect"]["term"]) == ("attention", "hc3", "a")
-    assert check["effect"]["ratio"] == pytest.approx(peer.HC3_se["a"] / peer.bse["a"])
+    assert (check["status"], check["remedy"]["value"], check["errors"]["term"]) == ("attention", "hc3", "a")
+    assert check["errors"]["ratio"] == pytest.approx(peer.HC3_se["a"] / peer.bse["a"])
 
 
 def test_a_term_whose_verdict_hangs_on_the_errors_is_pointed_out():
@@ -82,8 +81,8 @@ def test_a_typo_is_named_by_its_spreadsheet_row_and_stays_in_the_fit(tmp_path):
     table.to_csv(tmp_path / "typo.csv", index=False)
     result = summary(tmp_path / "typo.csv", FORMULA)
     check = result["checks"]["influence"]
-    assert (check["status"], check["effect"]["rows"], result["rows"]["used"]) == ("attention", [18], 100)
-    assert check["effect"]["largest"]["after"] == pytest.approx(
+    assert (check["status"], check["refit"]["rows"], result["rows"]["used"]) == ("attention", [18], 100)
+    assert check["refit"]["largest"]["after"] == pytest.approx(
         smf.ols(FORMULA, table.drop(16)).fit().params["a"]
     )
 
@@ -91,7 +90,7 @@ def test_a_typo_is_named_by_its_spreadsheet_row_and_stays_in_the_fit(tmp_path):
 def test_a_slope_that_rests_on_one_row():
     table = simulated(11).assign(a=[8] * 10 + [19])
     result = summary(table, "y ~ a")
-    assert result["checks"]["influence"]["effect"]["lost"] == ["a"]
+    assert result["checks"]["influence"]["refit"]["lost"] == ["a"]
     assert statuses(result)["linearity"] == "unchecked"
 
 
@@ -108,7 +107,7 @@ def test_drifting_series_are_refitted_on_their_changes():
     check = summary(table, "y ~ a", time="day")["checks"]["independence"]
     assert (check["status"], check["reason"]) == ("attention", "persistent")
     expected = smf.ols("y ~ a", table.diff().dropna()).fit().params["a"]
-    assert check["effect"]["on_changes"]["largest"]["after"] == pytest.approx(expected)
+    assert check["refit"]["largest"]["after"] == pytest.approx(expected)
 
 
 def test_mild_persistence_is_handled_only_by_newey_west():
@@ -127,7 +126,9 @@ def test_few_clusters_are_measured_by_leaving_each_out():
     slopes = np.array([smf.ols("y ~ a", table[table.city != city]).fit().params["a"] for city in range(6)])
     jackknife = np.sqrt(5 / 6 * np.sum((slopes - estimates(result)["a"]) ** 2))
     assert (check["status"], check["size"]) == ("attention", 6)
-    assert check["effect"]["jackknife"]["ratio"] == pytest.approx(jackknife / result["terms"][1]["std_error"])
+    assert check["details"]["jackknife"]["ratio"] == pytest.approx(
+        jackknife / result["terms"][1]["std_error"]
+    )
 
 
 def test_a_tiny_table_is_not_vouched_for():
@@ -155,8 +156,8 @@ def test_one_cluster_is_refused_but_a_refit_that_leaves_one_is_not():
 
 def test_a_fan_is_seldom_taken_for_a_curve():
     def is_curved(seed):
-        table, analysis = simulated(500, seed, lambda t: t.e * (0.2 + t.a.abs())), Analysis(formula=FORMULA)
-        system = load_model(table, analysis).system
-        return linearity.measure(Fitted(system, fit_ols(system, analysis), analysis)).status == "attention"
+        table = simulated(500, seed, lambda t: t.e * (0.2 + t.a.abs()))
+        system = prepare(Model(table, FORMULA)).system
+        return linearity.measure(fit_system(system, Inference())).status == "attention"
 
     assert sum(map(is_curved, range(400))) <= 5

@@ -34,7 +34,7 @@ def test_run_says_the_verdict_and_the_path_and_the_function_gives_the_same(proje
     }
     result = leastwise.fit("shop.csv", FORMULA, **settings, predict="shop.csv", descent={"seed": 3})
     assert set(project.folder.rglob("*")) == before
-    assert result.summary.items() <= project.summary("shop").items()
+    assert result.summary | {"data": None} == project.summary("shop") | {"data": None}
     pd.testing.assert_frame_equal(result.residuals, pd.read_parquet("results/shop/residuals.parquet"))
     for name in ("coefficients", "descent", "predictions"):
         saved = pd.read_csv(f"results/shop/{name}.csv", keep_default_na=False)

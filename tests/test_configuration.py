@@ -4,8 +4,11 @@ import pytest
 import yaml
 
 import leastwise
-from leastwise.configuration import analysis_schema
+from leastwise.cli.flags import settings_of
+from leastwise.cli.main import parser
+from leastwise.configuration import checked_analysis
 from leastwise.pipeline.analyses import configured
+from leastwise.settings import ANALYSIS
 from support import ROOT, estimates
 
 START = "analyses:\n  a:\n    data: a.csv\n    formula: y ~ x\n"
@@ -62,13 +65,54 @@ def test_a_bad_name_is_a_fault_of_its_own_analysis(write, name, words):
     assert (list(analyses.settings), words in str(analyses.faults["misnamed"])) == (["a"], True)
 
 
+def test_defaults_reach_every_analysis_and_merge_key_by_key(write):
+    defaults = "defaults: {formula: y ~ z, author: Us, cluster: g, read: {decimal: ',', sheet: A}}\n"
+    own = "  b: {data: b.csv, cluster: null, read: {sheet: B}}\n"
+    settings = configured([write(defaults + START + own, "c.yaml")]).settings
+    assert (settings["a"]["formula"], settings["a"]["cluster"], settings["a"]["author"]) == (
+        "y ~ x",
+        "g",
+        "Us",
+    )
+    assert settings["b"] == {
+        "data": "b.csv",
+        "formula": "y ~ z",
+        "author": "Us",
+        "read": {"decimal": ",", "sheet": "B"},
+    }
+
+
+def test_every_setting_has_a_flag():
+    given = [
+        "run",
+        "a.csv",
+        "y ~ x",
+        "--hac-lags",
+        "3",
+        "--time",
+        "t",
+        "--formats",
+        "pdf,docx",
+        "--labels",
+        "x=Price",
+    ]
+    settings = checked_analysis(settings_of(vars(parser().parse_args([*given, "--real", "99"]))), "the test")
+    assert (settings["hac_lags"], settings["formats"], settings["read"]) == (
+        3,
+        ["pdf", "docx"],
+        {"real": ["99"]},
+    )
+    flags = vars(parser().parse_args(["run"]))
+    assert [key for key in ANALYSIS["properties"] if key not in flags] == ["read"]
+
+
 def keys_of(rules):
     return [name for key, inner in rules.get("properties", {}).items() for name in (key, *keys_of(inner))]
 
 
 def test_the_docs_name_every_key():
     page = (ROOT / "docs/configuration.md").read_text("utf-8")
-    assert [key for key in keys_of(analysis_schema()) if f"| `{key}` |" not in page] == []
+    assert [key for key in keys_of(ANALYSIS) if f"| `{key}` |" not in page] == []
 
 
 def absent(stored, now, path=""):

@@ -7,8 +7,8 @@ from leastwise.descent.forecast import predicted_steps
 from leastwise.descent.loop import train
 from leastwise.descent.surface import Surface
 from leastwise.descent.tuning import tuned
-from leastwise.estimate.prepared import load_model
-from leastwise.settings import Analysis
+from leastwise.estimate.prepared import prepare
+from leastwise.settings import Model
 from support import FORMULA, ROOT, column, shop, summary
 
 THREE_DAYS = ROOT / "data/three-days.csv", "sales ~ temperature"
@@ -17,7 +17,7 @@ OPTIMIZERS = ["plain", "momentum", "adam", "minibatch"]
 
 
 def system_of(table, formula=FORMULA, **settings):
-    return load_model(table, Analysis(formula=formula, **settings)).system
+    return prepare(Model(table, formula, **settings)).system
 
 
 def hard_table(seed):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import leastwise
-from leastwise.estimate.prepared import load_model
-from leastwise.settings import Analysis
+from leastwise.estimate.prepared import prepare
+from leastwise.settings import Model
 from support import estimates, refusal, shop, summary
 
 TABLE = shop(60).assign(size=["big", "small"] * 30, year=np.resize([2019, 2020, 2021, 2022, 2023], 60))
@@ -204,12 +204,12 @@ def test_random_text_gives_a_model_or_a_clear_error():
 
     for trial in range(2500):
         analysis = (
-            Analysis(formula=f"sales ~ {piece(2)}")
+            Model(TABLE, f"sales ~ {piece(2)}")
             if trial % 4
-            else Analysis(formula="sales ~ price", where=piece(2))
+            else Model(TABLE, "sales ~ price", where=piece(2))
         )
         try:
-            system = load_model(TABLE, analysis).system
+            system = prepare(analysis).system
         except leastwise.InputError:
             continue
         assert np.isfinite(system.factor).all(), analysis

@@ -9,9 +9,9 @@ from statsmodels.stats import diagnostic, outliers_influence, stattools
 
 import leastwise
 from leastwise.design import matrix
-from leastwise.estimate.fit import fit_ols
-from leastwise.estimate.prepared import load_model
-from leastwise.settings import Analysis
+from leastwise.estimate.fit import fit_system
+from leastwise.estimate.prepared import prepare
+from leastwise.settings import Inference, Model
 from support import FORMULA, column, errors, estimates, refusal, shop, summary
 
 
@@ -155,15 +155,18 @@ def test_95_percent_intervals_cover(noise, monkeypatch):
     monkeypatch.setattr(matrix, "BLOCK_ROWS", 8192)
     random, trials, hits = np.random.default_rng(5), 1200, 0
     city = np.repeat(np.arange(50), 4)
-    analysis = Analysis(formula="y ~ x", cluster="city" if noise == "clustered" else None)
+    cluster = "city" if noise == "clustered" else None
     for _ in range(trials):
         x, error = random.normal(size=(2, 200))
         if noise == "unequal":
             error *= 0.2 + np.abs(x)
         if noise == "clustered":
             x, error = np.array([x, error]) + random.normal(size=(2, 50))[:, city]
-        fit = fit_ols(
-            load_model(pd.DataFrame({"x": x, "y": 2 * x + error, "city": city}), analysis).system, analysis
+        fit = fit_system(
+            prepare(
+                Model(pd.DataFrame({"x": x, "y": 2 * x + error, "city": city}), "y ~ x", cluster=cluster)
+            ).system,
+            Inference(),
         )
         hits += abs(fit.estimate[1] - 2) < fit.multiplier() * fit.error[1]
     assert 0.93 <= hits / trials <= 0.97

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from leastwise.dataset.numbers import Shapes, number
-from leastwise.report import numbers
+from leastwise.wording import numbers
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,9 @@ def site(tmp_path_factory):
     project.configure(
         **OWN, **{name: each | {"data": str(ROOT / each["data"])} for name, each in examples.items()}
     )
-    project.run(env=os.environ | {"HOME": str(project.folder.parent), "USER": "someone-private"})
+    project.run(
+        "--cores", "2", env=os.environ | {"HOME": str(project.folder.parent), "USER": "someone-private"}
+    )
     return project
 
 
@@ -98,15 +100,12 @@ def opened(browser, site, name, **options):
     return page, complaints
 
 
-UNDRAWN = """() => [...document.querySelectorAll("svg.chart")].filter((chart) => {
-    const box = chart.getBoundingClientRect(), marks = [...chart.querySelectorAll(".marks path:not(.guide)")];
-    const isSeen = (mark) => {
-        const own = mark.getBoundingClientRect();
-        return mark.getTotalLength() > 0 && own.right >= box.left && own.left <= box.right
-            && own.bottom >= box.top && own.top <= box.bottom && getComputedStyle(mark).stroke !== "none";
-    };
-    return box.width < 250 || !chart.getAttribute("aria-label") || !marks.some(isSeen);
-}).map((chart) => chart.getAttribute("aria-label"))"""
+UNDRAWN = """() => [...document.querySelectorAll(".figure img")]
+    .filter((image) => !image.naturalWidth || !image.alt || image.getBoundingClientRect().width < 250)
+    .map((image) => image.alt)"""
+CUT_OFF = """() => [...document.querySelectorAll("td, tbody th")]
+    .filter((cell) => cell.getBoundingClientRect().right > 390 || cell.scrollWidth > cell.clientWidth + 1)
+    .map((cell) => cell.innerText)"""
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -114,7 +113,9 @@ def test_on_a_phone_every_figure_is_drawn_with_no_error_request_or_sideways_scro
     page, complaints = opened(browser, site, name, viewport={"width": 390, "height": 800})
     page.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
     assert page.evaluate(UNDRAWN) == []
-    assert page.locator("svg.chart").count() >= (0 if name in ("index", "stores") else 8)
+    assert page.evaluate(CUT_OFF) == []
+    assert page.locator(".figure img").count() >= {"index": 0, "stores": 5}.get(name, 6)
+    assert re.findall(r"\[T\.|`", page.inner_text("body")) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert re.findall(r"\b(?:nan|None|inf|undefined)\b", page.inner_text("body")) == []
     assert complaints == []
@@ -153,7 +154,7 @@ def test_without_javascript_the_static_figures_remain(browser, site):
 def test_users_text_is_shown_as_typed(browser, site):
     page, _ = opened(browser, site, "markup")
     assert (page.title(), page.inner_text("h1")) == (TITLE, TITLE)
-    assert [level for level in MARKUP if level not in page.locator(".legend").first.inner_text()] == []
+    assert [level for level in MARKUP if level not in page.inner_text("#data")] == []
     assert TITLE in visible_text(site.page("index"))
 
 
@@ -206,4 +207,24 @@ def test_a_tall_tables_page_is_small_and_keeps_its_influential_row(site):
     html = site.page("tall")
     assert len(html.encode()) < 1_500_000
     assert len(re.search(r'(?s)<div id="explorer".*?</script>\s*</div>', html)[0].encode()) < 150_000
-    assert ">12345</text>" in html
+    assert ">12345</text>" in (site / "results/tall/figures/residuals.svg").read_text()
+
+
+def test_the_sentences_and_the_table_say_what_numpy_finds(site):
+    text, table = visible_text(site.page("stores-store0")), shop()
+    columns = [np.ones(40), table.temperature, table.price, table.region == "South", table.region == "West"]
+    _, warmer, dearer, _, west = np.linalg.lstsq(np.column_stack(columns), table.sales)[0]
+    for subject, expected in (
+        ("temperature higher by 1", warmer),
+        ("price higher by 1", dearer),
+        ("“West”", west),
+    ):
+        size, direction = re.search(rf"{subject}.*?([\d,.]+) (higher|lower) \(", text).groups()
+        assert float(size) * (1 if direction == "higher" else -1) == pytest.approx(expected, rel=0.01)
+    row = re.search(
+        r"(?s)<th>price</th>(.*?)</tr>", site.page("stores-store0").partition('id="coefficients"')[2]
+    )[1]
+    estimate, low, high = (
+        float(each.replace("−", "-")) for each in re.findall(r"−?[\d.]+", visible_text(row))[:3]
+    )
+    assert (low < estimate < high, estimate) == (True, pytest.approx(dearer, rel=0.01))

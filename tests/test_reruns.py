@@ -3,32 +3,37 @@
 import os
 import shutil
 
+from leastwise.pipeline import catalogue
+from leastwise.pipeline.dependencies import dependencies, reached_from
 from support import ROOT, Project, by_numpy, estimates, shop
 
-AFTER_THE_FIT = {"compare", "fill_report", "index"}
-AFTER_THE_DATA = AFTER_THE_FIT | {"load", "fit_ols", "train_descent", "diagnose"}
+THE_PAGE = {"render_html", "embed_figures", "index"}
+AFTER_THE_FIT = THE_PAGE | {"summarise", "choose_points", "draw_figures"}
+AFTER_THE_DATA = AFTER_THE_FIT | {"load", "fit_ols", "solve_directly", "train_descent", "diagnose"}
 
 
 def test_a_setting_rebuilds_what_depends_on_it_and_nothing_else(project):
     settings = {}
     project.configure(a=settings, other={})
-    assert project.run().jobs == AFTER_THE_DATA | {"render_quarto"}
+    assert project.run().jobs == AFTER_THE_DATA
     untouched = (project / "reports/site/other.html").stat().st_mtime_ns
     for change, jobs in [
-        ({"title": "New"}, {"fill_report", "index"}),
+        ({"title": "New"}, THE_PAGE),
         ({"descent": {"learning_rate": "1e-1"}}, AFTER_THE_FIT | {"train_descent"}),
         ({"confidence": 0.9}, AFTER_THE_FIT | {"fit_ols", "diagnose"}),
         (
             {"compare": {"simple": "sales ~ price"}, "predict": "shop.csv"},
-            AFTER_THE_FIT | {"fit_rivals", "predict"},
+            AFTER_THE_FIT - {"choose_points"} | {"fit_rivals", "predict"},
         ),
-        ({"compare": None, "predict": None}, AFTER_THE_FIT),
+        ({"compare": None, "predict": None}, AFTER_THE_FIT - {"choose_points"}),
+        ({"formats": ["png"]}, {"draw_pngs", "save_pngs", "index"}),
+        ({"formats": None}, {"index"}),
     ]:
         settings |= change
         project.configure(a=settings, other={})
         assert project.run().jobs == jobs, change
     assert (project / "reports/site/other.html").stat().st_mtime_ns == untouched
-    assert not (project / "results/a/predictions.csv").exists()
+    assert [path for path in project.outputs() if path.endswith(("predictions.csv", ".png"))] == []
     assert project.summary("a")["descent"]["learning_rate"] == 0.1
 
 
@@ -60,13 +65,21 @@ def test_an_edit_to_the_code_or_the_template_rebuilds_its_part(tmp_path, checkou
     project.run()
     for path, line, jobs in [
         ("workflow/leastwise/descent/loop.py", "# edited", AFTER_THE_FIT | {"train_descent"}),
-        ("reports/template/parts/style.css", "/* edited */", {"fill_report", "index"}),
-        ("reports/template/report.qmd", "\nA closing *word*.", {"render_quarto", "fill_report", "index"}),
+        ("reports/template/parts/style.css", "/* edited */", THE_PAGE),
+        ("reports/template/report.qmd", "\nA closing *word*.", THE_PAGE),
     ]:
         with (checkout / path).open("a") as file:
             file.write(line + "\n")
         assert project.run().jobs == jobs, path
     assert "A closing <em>word</em>." in project.page("a")
+
+
+def test_what_a_step_depends_on_follows_from_its_imports():
+    assert {"pyreadstat", "python_calamine", "xlrd"} <= dependencies(catalogue.load.source).keys()
+    assert "quarto" in dependencies(catalogue.render_pdf.source)
+    assert "quarto" not in dependencies(catalogue.summarise.source)
+    reached = {path.name for path in reached_from(catalogue.predict.source)}
+    assert ({"fit.py", "reach.py", "reading.py"} <= reached, "loop.py" in reached) == (True, False)
 
 
 def test_the_same_bytes_in_any_folder_on_any_cores_and_in_separate_cluster_jobs(tmp_path):
@@ -85,11 +98,12 @@ def test_the_same_bytes_in_any_folder_on_any_cores_and_in_separate_cluster_jobs(
         project = Project(tmp_path / name)
         shop(20_000).to_csv(project / "tall.csv", index=False)
         project.configure(
-            a={"predict": "shop.csv", "compare": {"s": "sales ~ price"}}, b={"data": "tall.csv"}
+            a={"predict": "shop.csv", "compare": {"s": "sales ~ price"}, "formats": ["pdf", "docx"]},
+            b={"data": "tall.csv"},
         )
         project.run(*arguments)
         built.append(project.outputs())
-    assert len(built[0]) == 13
+    assert len(built[0]) > 40
     assert [path for path in built[0] if not built[0][path] == built[1][path] == built[2][path]] == []
     jobs = (tmp_path / "submitted").read_text().splitlines()
     assert len(jobs) == 2
@@ -139,11 +153,11 @@ def test_a_pattern_gives_a_report_for_each_file_and_a_page_across_them(project):
     project.configure(stores={"data": "stores/*.csv"})
     project.run()
     assert estimates(project.summary("stores-south-side")) == by_numpy(shop(seed=1))
-    assert project.page("stores").count("<circle") == 5 * 3
+    assert project.page("stores").count("<tr><th>") == 5 * 3
     (project / "stores/west.csv").unlink()
     (project / "stores/north.csv").write_text("sales\n")
     project.run(fails=True)
-    assert project.page("stores").count("<circle") == 5
+    assert project.page("stores").count("<tr><th>") == 5
     assert "failed" in project.page("stores")
     assert not (project / "reports/site/stores-west.html").exists()
 
@@ -152,5 +166,6 @@ def test_the_workflow_is_lint_clean_and_its_rules_are_separate(project):
     project.configure(a={})
     assert "good condition" in project.run("--lint").output
     graph = project.run("--dag").output
-    assert [rule for rule in [*AFTER_THE_DATA, "render_quarto"] if f'label = "{rule}' not in graph] == []
+    assert [rule for rule in AFTER_THE_DATA if f'label = "{rule}' not in graph] == []
+    assert "shop.csv" in project.run("--filegraph").output + project.run("--dry-run").output
     assert project.outputs() == {}

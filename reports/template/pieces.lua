@@ -7,7 +7,10 @@ local function read(path)
   return file:read("a")
 end
 
-local given = quarto.json.decode(read("pieces.json"))
+-- Quarto is started before the results exist, so wait for them, as long as leastwise runs.
+os.execute([[while [ ! -e _pieces.waiting ] && kill -0 "$LEASTWISE_PROCESS"; do sleep 0.02; done]])
+assert(os.rename("_pieces.waiting", "_pieces.json"))
+local given = quarto.json.decode(read("_pieces.json"))
 local shown = pandoc.List(given.shown)
 local is_page, is_typst = FORMAT:match("html") ~= nil, FORMAT == "typst"
 local TONES = pandoc.List({ "ok", "handled", "attention", "unchecked" })
@@ -75,6 +78,23 @@ local function side_by_side(panels)
   return pandoc.Blocks({ grid }) .. below
 end
 
+-- Word would make all columns equally wide, and break the numbers in two.
+local function shares(tbl)
+  local longest = tbl.head.rows[1].cells:map(function(cell)
+    local most = 0
+    for word in pandoc.utils.stringify(cell.contents):gmatch("%S+") do most = math.max(most, utf8.len(word)) end
+    return most
+  end)
+  for _, row in ipairs(tbl.bodies[1].body) do
+    for place, cell in ipairs(row.cells) do
+      longest[place] = math.max(longest[place], math.min(utf8.len(pandoc.utils.stringify(cell.contents)), 26))
+    end
+  end
+  local total = 0
+  for _, length in ipairs(longest) do total = total + length + 3 end
+  return longest:map(function(length) return (length + 3) / math.max(total, 60) end)
+end
+
 -- What the style sheet does for a page.
 local for_print = {
   Header = function(header)
@@ -99,8 +119,9 @@ local for_print = {
     return { pandoc.RawInline("typst", '#toned("' .. tone .. '")['), pandoc.Span(span.content), pandoc.RawInline("typst", "];") }
   end,
   Table = function(tbl)
+    local widths = is_typst and {} or shares(tbl)
     tbl.colspecs = tbl.colspecs:map(function(_, place)
-      return { tbl.head.rows[1].cells[place].classes:includes("text") and "AlignLeft" or "AlignRight" }
+      return { tbl.head.rows[1].cells[place].classes:includes("text") and "AlignLeft" or "AlignRight", widths[place] }
     end)
     return tbl
   end,

@@ -1,5 +1,5 @@
 // The look of the PDF. pieces.lua calls the functions below.
-#let (primary, ink) = json("pieces.json").colours.map(rgb)
+#let (primary, ink) = json("_pieces.json").colours.map(rgb)
 #let tones = (ok: rgb("#006b4f"), handled: rgb("#005c91"), attention: rgb("#a03f00"), unchecked: rgb("#4d5763"), soft: rgb("#56616e"))
 #set text(font: ("Libertinus Serif", "DejaVu Sans"), fill: ink, hyphenate: false)
 #set par(justify: false)

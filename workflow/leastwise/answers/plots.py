@@ -12,7 +12,7 @@ from leastwise.results.plots import Points, Profile, Series
 
 MOST_POINTS = 1000
 EXTREMES = 10
-MOST_PANELS, MOST_LEVELS, MOST_LINES = 12, 30, 12
+MOST_PANELS, MOST_LEVELS, MOST_LINES = 9, 30, 12
 
 
 def shown_rows(fit: Fit, columns: list[Column], marked: list[int]) -> Array:

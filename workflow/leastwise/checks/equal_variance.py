@@ -63,7 +63,7 @@ def chance_of_ratios(fit: Fit) -> Array:
 def spread_ratio(fit: Fit) -> float:
     # Rows of one group must not be told apart by rounding.
     values = ((fit.fitted - fit.fitted.mean()) / fit.system.response_scale).round(9)
-    low, high = np.quantile(values, [1 / 3, 2 / 3])
+    low, high = np.quantile(values[:: len(values) // 50_000 + 1], [1 / 3, 2 / 3])
     squares = np.where(fit.alone, 1, fit.standardized**2)
     return float(np.sqrt(squares[values >= high].mean() / max(squares[values <= low].mean(), 1e-12)))
 

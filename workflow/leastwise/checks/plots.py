@@ -81,7 +81,12 @@ def cook_contour(highest: float, width: int) -> Line:
 def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlots | None:
     if not fit.has_noise:
         return None
-    design, curve = fit.design, diagnosis.checks["linearity"].details
+    design, linearity = fit.design, diagnosis.checks["linearity"]
+    bent = (
+        linearity.details.ranked
+        if isinstance(linearity.details, Curve) and linearity.reason != "straight"
+        else []
+    )
     rows, weighted = design.table.rows[shown], design.weighted(fit.residual.copy())
     roots = np.sqrt(np.abs(fit.standardized))
     time = design.table.columns[design.roles.time] if design.roles.time else None
@@ -94,9 +99,7 @@ def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlot
         cook_contour=cook_contour(float(fit.leverage.max()), len(fit.estimate)),
         quantiles=ordered,
         envelope=envelope,
-        partial=partial_residuals(
-            fit, curve.ranked[:MOST_PARTIAL] if isinstance(curve, Curve) else [], shown
-        ),
+        partial=partial_residuals(fit, bent[:MOST_PARTIAL], shown),
         time=design.roles.time,
         in_time=None if times is None else Points(times[shown], weighted[shown], rows),
         autocorrelations=diagnosis.autocorrelations,

@@ -36,21 +36,42 @@ class Rows:
     height: float = 15.0
 
 
+class Easel:
+    """Holds one figure after another. Making new axes and ticks would take half the time."""
+
+    def __init__(self, primary: str) -> None:
+        self.primary, self.figure = primary, Figure()
+        self.axes = self.figure.add_axes((0, 0, 1, 1))
+
+    def wipe(self) -> None:
+        figure, axes = self.figure, self.axes
+        for artist in [
+            *figure.texts,
+            *figure.artists,
+            *axes.lines,
+            *axes.collections,
+            *axes.patches,
+            *axes.texts,
+        ]:
+            artist.remove()
+        figure.set_dpi(72)
+
+
 @dataclass
 class Canvas:
     x: Axis
     y: Axis | Rows
     x_label: str
     y_label: str
-    primary: str
+    easel: Easel
     title: str = ""
     size: float = WIDTH
     legend: list[tuple[str, Style]] = field(default_factory=list)
     marked: list[tuple[float, float, int]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.figure = Figure(dpi=72)
-        self.axes = self.figure.add_axes((0, 0, 1, 1))
+        self.easel.wipe()
+        self.figure, self.axes = self.easel.figure, self.easel.axes
         self.axes.set_xlim(self.x.low, self.x.high)
         self.axes.set_ylim(
             (len(self.y.names) - 0.5, -0.5) if isinstance(self.y, Rows) else (self.y.low, self.y.high)
@@ -58,7 +79,7 @@ class Canvas:
 
     def series(self, index: int, label: str | None = None) -> Style:
         """Series differ in their dashes too, for print and for colour-blind readers."""
-        colours = (self.primary, *PALETTE)
+        colours = (self.easel.primary, *PALETTE)
         style = {"color": colours[index % len(colours)], "linestyle": DASHES[index % len(DASHES)]}
         self.legend += [] if label is None else [(label, style)]
         return style

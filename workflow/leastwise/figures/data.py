@@ -3,12 +3,12 @@
 import numpy as np
 
 from leastwise.figures.axis import Axis
-from leastwise.figures.canvas import GREY, Canvas, Rows
+from leastwise.figures.canvas import GREY, Canvas, Easel, Rows
 from leastwise.results.plots import Profile
 from leastwise.wording.names import Names
 
 
-def along(profile: Profile, marked: list[int], names: Names, primary: str) -> Canvas:
+def along(profile: Profile, marked: list[int], names: Names, easel: Easel) -> Canvas:
     series, response = profile.series, names.with_unit(names.summary.response)
     values = Axis.around(
         *(part for each in series for part in (each.points.y, each.mean, each.low, each.high))
@@ -18,10 +18,10 @@ def along(profile: Profile, marked: list[int], names: Names, primary: str) -> Ca
         rows = Rows(profile.levels, max(20 if len(profile.levels) > 5 else 30, 7 * len(series)))
         if profile.level_count > len(profile.levels):
             predictor += f": the {len(profile.levels)} highest and lowest of {profile.level_count:,} levels"
-        canvas = Canvas(values, rows, response, predictor, primary)
+        canvas = Canvas(values, rows, response, predictor, easel)
     else:
         x = Axis.around(*(each.grid for each in series), kind=names.kinds[profile.variable])
-        canvas = Canvas(x, values, predictor, response, primary)
+        canvas = Canvas(x, values, predictor, response, easel)
     if profile.group:
         canvas.x_label += f", by {names.of(profile.group)}"
         if profile.group_count > len(series):
@@ -43,7 +43,13 @@ def along(profile: Profile, marked: list[int], names: Names, primary: str) -> Ca
             canvas.markers(each.mean, places, colour, size=6 if len(series) < 4 else 4.5)
         else:
             canvas.axes.fill_between(
-                each.grid, each.low, each.high, color=style["color"], alpha=0.18 if len(series) < 5 else 0.06, linewidth=0, zorder=2
+                each.grid,
+                each.low,
+                each.high,
+                color=style["color"],
+                alpha=0.18 if len(series) < 5 else 0.06,
+                linewidth=0,
+                zorder=2,
             )
             canvas.line(each.grid, each.mean, gid=f"mean-{index}", **style)
     if profile.levels:

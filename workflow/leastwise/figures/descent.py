@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from leastwise.figures.canvas import ALERT, FAINT, GREY, Canvas
+from leastwise.figures.canvas import ALERT, FAINT, GREY, Canvas, Easel
 from leastwise.figures.windows import falling_axes, logged, plane_window
 from leastwise.results.plots import DescentPlots, Line, Plane
 from leastwise.wording.names import Names
@@ -14,9 +14,9 @@ from leastwise.wording.training import RATES, entrant
 EXCESS = "excess loss, L/n"
 
 
-def falling(title: str, y_label: str, curves: list[Line], labels: list[str], primary: str) -> Canvas:
+def falling(title: str, y_label: str, curves: list[Line], labels: list[str], easel: Easel) -> Canvas:
     curves = list(map(logged, curves))
-    canvas = Canvas(*falling_axes(curves), "step", y_label, primary, title)
+    canvas = Canvas(*falling_axes(curves), "step", y_label, easel, title)
     for index, (steps, values) in enumerate(curves):
         style = canvas.series(index, labels[index] if labels else None)
         canvas.line(steps, values, **style)
@@ -24,9 +24,9 @@ def falling(title: str, y_label: str, curves: list[Line], labels: list[str], pri
     return canvas
 
 
-def path(plane: Plane, names: Names, primary: str) -> Canvas:
+def path(plane: Plane, names: Names, easel: Easel) -> Canvas:
     x, y, rings = plane_window(plane, plane.path)
-    canvas = Canvas(x, y, names.of(plane.terms[0]), names.of(plane.terms[1]), primary, "The path")
+    canvas = Canvas(x, y, names.of(plane.terms[0]), names.of(plane.terms[1]), easel, "The path")
     for ring in rings:
         canvas.line(*ring, color=FAINT, linewidth=0.6)
     if plane.region is not None:
@@ -35,33 +35,33 @@ def path(plane: Plane, names: Names, primary: str) -> Canvas:
         )
     # Far outside, a path's coordinates would overflow the renderer's.
     near = plane.path[:, (abs(x.share(plane.path[0])) < 1e4) & (abs(y.share(plane.path[1])) < 1e4)]
-    canvas.line(*near, color=primary, linewidth=0.8, marker="o", markersize=2.2)
-    canvas.markers(plane.path[0, 0], plane.path[1, 0], primary, size=6)
+    canvas.line(*near, color=easel.primary, linewidth=0.8, marker="o", markersize=2.2)
+    canvas.markers(plane.path[0, 0], plane.path[1, 0], easel.primary, size=6)
     canvas.markers(plane.centre[0], plane.centre[1], ALERT)
     return canvas
 
 
-def training_figures(drawn: DescentPlots, names: Names, primary: str) -> Iterator[tuple[str, Canvas]]:
+def training_figures(drawn: DescentPlots, names: Names, easel: Easel) -> Iterator[tuple[str, Canvas]]:
     summary = names.summary
-    yield "loss", falling("The loss", EXCESS, [drawn.loss], [], primary)
+    yield "loss", falling("The loss", EXCESS, [drawn.loss], [], easel)
     title = "The coefficients" if len(drawn.distances) == len(summary.terms) else "The slowest coefficients"
     unit = "standard errors" if summary.fit.has_noise else "scaled distance"
     curves = [(drawn.loss[0], distance) for distance in drawn.distances.values()]
     yield (
         "coefficient-paths",
-        falling(title, f"{unit} from least squares", curves, list(map(names.of, drawn.distances)), primary),
+        falling(title, f"{unit} from least squares", curves, list(map(names.of, drawn.distances)), easel),
     )
     if drawn.plane:
-        yield "path", path(drawn.plane, names, primary)
+        yield "path", path(drawn.plane, names, easel)
     yield (
         "race",
-        falling("Five ways to train", EXCESS, drawn.race, list(map(entrant, summary.descent.race)), primary),
+        falling("Five ways to train", EXCESS, drawn.race, list(map(entrant, summary.descent.race)), easel),
     )
     rates = [RATES[name] for name in drawn.sweep]
-    yield "learning-rates", falling("Four learning rates", EXCESS, list(drawn.sweep.values()), rates, primary)
+    yield "learning-rates", falling("Four learning rates", EXCESS, list(drawn.sweep.values()), rates, easel)
 
 
-def neuron(primary: str) -> Figure:
+def neuron(easel: Easel) -> Figure:
     figure = Figure((280 / 72, 125 / 72), dpi=72)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 400), ylim=(180, 1), frameon=False, xticks=[], yticks=[])
     inputs = {"1": (25, "ω₀"), "x₁": (80, "ω₁"), "xₖ": (155, "ωₖ")}
@@ -72,7 +72,7 @@ def neuron(primary: str) -> Figure:
     axes.plot([220, 340, 332, 340, 332], [90, 90, 85, 90, 95], color=GREY, linewidth=0.8, zorder=0)
     nodes = [*((45, y, 19, name) for name, (y, _) in inputs.items()), (220, 90, 30, "Σ"), (360, 90, 19, "ŷ")]
     for x, y, radius, name in nodes:
-        axes.add_artist(Circle((x, y), radius, facecolor="#f4f6f9", edgecolor=primary))
+        axes.add_artist(Circle((x, y), radius, facecolor="#f4f6f9", edgecolor=easel.primary))
         labels.append((x, y, name))
     for left, top, label in labels:
         axes.text(left, top, label, ha="center", va="center", fontsize=10)

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from leastwise.figures import fonts
-from leastwise.figures.canvas import FONT, GREY
+from leastwise.figures.canvas import FONT, GREY, Easel
 from leastwise.figures.data import along
 from leastwise.figures.descent import neuron, training_figures
 from leastwise.figures.formats import Pngs, Svgs, profile_names
@@ -50,35 +50,35 @@ STYLE: dict[Any, Any] = {
     "ytick.left": False,
 }
 PNG_DPI = 200
+SPARE_DIGITS = re.compile(r"\d(?<=\.\d\d)\d*")
 # matplotlib's settings and fonts are shared by all threads.
 DRAWING = threading.Lock()
 
 
 @contextmanager
-def drawing(brand: Brand) -> Iterator[None]:
+def drawing(brand: Brand) -> Iterator[Easel]:
     """In our own style, whatever the user's matplotlibrc says."""
     defaults = {key: value for key, value in rcParamsDefault.items() if not key.startswith("backend")}
     with DRAWING, rc_context(defaults | STYLE | {"text.color": brand.foreground}):
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
+        yield Easel(brand.primary)
 
 
-def figures(summary: Summary, plots: Plots, names: Names, primary: str) -> Iterator[tuple[str, Figure]]:
+def figures(summary: Summary, plots: Plots, names: Names, easel: Easel) -> Iterator[tuple[str, Figure]]:
+    """Each must be saved before the next is drawn."""
     for name, profile in zip(profile_names(plots), plots.profiles, strict=True):
-        yield name, along(profile, plots.marked, names, primary).finished()
-    yield "intervals", coefficient_intervals(summary, names, primary).finished()
-    for group in (diagnostic_figures(plots, names, primary), training_figures(plots.descent, names, primary)):
+        yield name, along(profile, plots.marked, names, easel).finished()
+    yield "intervals", coefficient_intervals(summary, names, easel).finished()
+    for group in (diagnostic_figures(plots, names, easel), training_figures(plots.descent, names, easel)):
         yield from ((name, canvas.finished()) for name, canvas in group)
-    yield "neuron", neuron(primary)
+    yield "neuron", neuron(easel)
 
 
 def as_svg(figure: Figure) -> bytes:
     FigureCanvasSVG(figure).print_svg(text := io.StringIO(), metadata={"Date": None})
     # A tenth of a point is finer than the eye, and keeps the rows' values coarse.
     svg = re.sub(
-        r' d="[^"]*"',
-        lambda path: re.sub(r"(?<=\.\d)\d+|\s+(?=[MLz])|(?<=[ML]) ", "", path[0]),
-        text.getvalue(),
+        r' d="[^"]*"', lambda path: SPARE_DIGITS.sub("", path[0]).replace(" \n", ""), text.getvalue()
     )
     return svg.replace(f"'{fonts.FAMILY}'", f"'{fonts.FAMILY}', Verdana, sans-serif").encode()
 
@@ -94,10 +94,10 @@ def as_png(figure: Figure) -> bytes:
 
 
 def as_svgs(summary: Summary, plots: Plots, names: Names, brand: Brand) -> Svgs:
-    with drawing(brand):
-        return Svgs({name: as_svg(figure) for name, figure in figures(summary, plots, names, brand.primary)})
+    with drawing(brand) as easel:
+        return Svgs({name: as_svg(figure) for name, figure in figures(summary, plots, names, easel)})
 
 
 def as_pngs(summary: Summary, plots: Plots, names: Names, brand: Brand) -> Pngs:
-    with drawing(brand):
-        return Pngs({name: as_png(figure) for name, figure in figures(summary, plots, names, brand.primary)})
+    with drawing(brand) as easel:
+        return Pngs({name: as_png(figure) for name, figure in figures(summary, plots, names, easel)})

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from leastwise.figures.axis import Axis
-from leastwise.figures.canvas import ALERT, DASHES, GREY, Canvas
+from leastwise.figures.canvas import ALERT, DASHES, GREY, Canvas, Easel
 from leastwise.figures.formats import partial_names
 from leastwise.results.plots import Plots, Points
 from leastwise.wording.names import Names
 
 
-def diagnostic_figures(plots: Plots, names: Names, primary: str) -> Iterator[tuple[str, Canvas]]:
+def diagnostic_figures(plots: Plots, names: Names, easel: Easel) -> Iterator[tuple[str, Canvas]]:
     if not (drawn := plots.residuals):
         return
     fitted = f"fitted {names.with_unit(names.summary.response)}"
@@ -21,7 +21,7 @@ def diagnostic_figures(plots: Plots, names: Names, primary: str) -> Iterator[tup
         title: str, points: Points, x_label: str, y_label: str, x: Axis | None = None, y: Axis | None = None
     ) -> Canvas:
         canvas = Canvas(
-            x or Axis.around(points.x), y or Axis.around(points.y, 0), x_label, y_label, primary, title
+            x or Axis.around(points.x), y or Axis.around(points.y, 0), x_label, y_label, easel, title
         )
         canvas.dots(points.x, points.y)
         canvas.mark(points.x, points.y, points.rows, plots.marked)
@@ -37,7 +37,7 @@ def diagnostic_figures(plots: Plots, names: Names, primary: str) -> Iterator[tup
     canvas = scatter(
         "Normal Q-Q", points, "normal quantile", "standardised residual", y=Axis.around(points.x, points.y)
     )
-    canvas.axes.fill_between(*drawn.envelope, color=primary, alpha=0.18, linewidth=0)
+    canvas.axes.fill_between(*drawn.envelope, color=easel.primary, alpha=0.18, linewidth=0)
     canvas.line(scores[[0, -1]], scores[[0, -1]], color=GREY, linewidth=0.7)
     yield "quantiles", canvas
 
@@ -75,13 +75,17 @@ def diagnostic_figures(plots: Plots, names: Names, primary: str) -> Iterator[tup
             Axis.around(correlations, chance, -chance),
             "rows apart",
             "correlation",
-            primary,
+            easel,
             "Autocorrelation",
         )
-        canvas.axes.fill_between([x.low, x.high], -chance, chance, color=primary, alpha=0.18, linewidth=0)
+        canvas.axes.fill_between(
+            [x.low, x.high], -chance, chance, color=easel.primary, alpha=0.18, linewidth=0
+        )
         canvas.guide(y=0)
         lags = np.arange(1, len(correlations) + 1)
-        canvas.segments((lags, lags), (0, correlations), color=primary, linewidth=4, solid_capstyle="butt")
+        canvas.segments(
+            (lags, lags), (0, correlations), color=easel.primary, linewidth=4, solid_capstyle="butt"
+        )
         yield "autocorrelation", canvas
 
     for name, panel in zip(partial_names(plots), drawn.partial, strict=True):
@@ -91,5 +95,5 @@ def diagnostic_figures(plots: Plots, names: Names, primary: str) -> Iterator[tup
         canvas = scatter(
             "Partial residuals", panel.points, names.with_unit(panel.term), "partial residual", x
         )
-        canvas.line(*panel.line, color=primary)
+        canvas.line(*panel.line, color=easel.primary)
         yield name, canvas

@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,6 +20,7 @@ from leastwise.results.summary import Source
 
 # Two threads that import the same libraries at once can each see them half made.
 IMPORTING = threading.Lock()
+MODULES: dict[Step, ModuleType] = {}
 
 
 def run(step: Step, inputs: Any, outputs: Any, log: Any, cores: int) -> None:
@@ -52,9 +53,8 @@ def run_step(step: Step, inputs: Any, outputs: Any, key: dict[str, Any]) -> None
     """The step sees only the settings in its key, so it cannot use one that would not rerun it."""
     own, paths = key["settings"], {name: str(path) for name, path in outputs.items()}
     stored = {kind: str(inputs[each.name]) for kind, each in step.needs.items() if inputs.get(each.name)}
-    with IMPORTING:
-        module = imported(step)
-        given = {kind: storage.restore(path) for kind, path in stored.items()}
+    module = imported(step)
+    given = {kind: storage.restore(path) for kind, path in stored.items()}
     source = Source(Path(own["data"]).name, key["sha256"]["data"]) if "data" in own else None
     with ExitStack() as reading:
         for setting, digest in key["sha256"].items():
@@ -66,12 +66,25 @@ def run_step(step: Step, inputs: Any, outputs: Any, key: dict[str, Any]) -> None
         module.export(result, paths)
 
 
-@cache
 def imported(step: Step) -> ModuleType:
     """Linear algebra stays on one thread, so that the bytes do not depend on the cores."""
-    had_scipy, module = "scipy.linalg" in sys.modules, step.module()
-    if "scipy.linalg" in sys.modules and not had_scipy:
-        from threadpoolctl import threadpool_limits
+    if step not in MODULES:
+        with IMPORTING:
+            had_scipy, module = "scipy.linalg" in sys.modules, step.module()
+            if "scipy.linalg" in sys.modules and not had_scipy:
+                from threadpoolctl import threadpool_limits
 
-        threadpool_limits(1)
-    return module
+                threadpool_limits(1)
+            MODULES[step] = module
+    return MODULES[step]
+
+
+def import_ahead(steps: list[Step]) -> None:
+    """Reading a large table leaves Python itself idle, which is when the later steps' libraries load."""
+
+    def work() -> None:
+        with suppress(Exception):  # The step's own job reports it.
+            for step in steps:
+                imported(step)
+
+    threading.Thread(target=work).start()

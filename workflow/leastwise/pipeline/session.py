@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from leastwise.errors import InputError
-from leastwise.pipeline import built, cluster, failures, files, receipts, site, withdrawal
+from leastwise.pipeline import built, catalogue, cluster, failures, files, jobs, receipts, site, withdrawal
 from leastwise.pipeline.analyses import Analyses, requested
 from leastwise.pipeline.plan import Plan
 from leastwise.progress import INTERRUPTED
+from leastwise.report import quarto
 
 # Blocks run in parallel, so the libraries need start no threads of their own.
 ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -103,6 +104,19 @@ def start(plan: Plan, workflow: Any) -> None:
         remove_unlisted(plan)
     if withdrawal.withdraw_outdated(plan):
         refresh_pages(plan)
+    if workflow.local_exec:
+        start_early(plan, list(workflow.dag.needrun_jobs()), workflow.cores)
+
+
+def start_early(plan: Plan, waiting: list[Any], cores: int) -> None:
+    """What the jobs will need and can have before their inputs: Quarto running, and libraries imported."""
+    pages = [job.wildcards.name for job in waiting if job.rule.name == catalogue.render_html.name]
+    quarto.prepare_for(
+        sum(name not in plan.faults and "text" not in plan.analyses[name] for name in pages), cores
+    )
+    if cores > 1 and not plan.faults:
+        rules = {job.rule.name for job in waiting}
+        jobs.import_ahead([step for step in catalogue.STEPS if step.name in rules])
 
 
 def record_one_offs(plan: Plan) -> None:

@@ -24,14 +24,12 @@ def collection_page(collection: Entry) -> str:
         for factor, level in names.summary.references.items():
             references.setdefault(names.of(factor), set()).add(level)
     plots = {}
-    with drawing(brand):
+    with drawing(brand) as easel:
         for label in sorted(rows, key=lambda label: label == "Intercept")[:MOST_TERMS]:
             intervals = [
                 Interval(file, term.estimate, term.ci_low, term.ci_high) for file, term in rows[label]
             ]
-            plots[label] = svg_address(
-                as_svg(forest(intervals, "coefficient", brand.primary, label).finished())
-            )
+            plots[label] = svg_address(as_svg(forest(intervals, "coefficient", easel, label).finished()))
     return (
         templates()
         .get_template("collection.html")

@@ -109,12 +109,10 @@ class Contents:
             )
         return pieces
 
-    def files(self) -> dict[str, str]:
-        """What report.qmd and its filter read."""
+    def for_filter(self) -> str:
         colours = [self.brand.primary, self.brand.foreground]
         given = {"title": self.title, "colours": colours, "shown": self.shown, "pieces": self.pieces}
-        head = templates().get_template("head.html").render(brand=self.brand)
-        return {"pieces.json": json.dumps(given, ensure_ascii=False), "_head.html": head}
+        return json.dumps(given, ensure_ascii=False)
 
     def all_text(self) -> str:
         levels = (level for each in self.plots.profiles for level in each.levels)

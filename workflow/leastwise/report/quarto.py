@@ -3,98 +3,107 @@
 The filter runs after Quarto's own, so no text from the data or the settings meets Markdown or a shortcode.
 """
 
-import os
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from leastwise.errors import InputError
+from leastwise.project import TEMPLATE
 from leastwise.report import sources
-from leastwise.report.document import Contents
+from leastwise.report.press import Press, program
+from leastwise.wording.brand import Brand, project_brand
 
-WRITERS = {"html": "html", "pdf": "typst", "docx": "docx"}
-STACK_LINE = re.compile(r"\s+at .*|\s*[Ss]tack ?trace(back)?:.*|\t.*: in .*|\t\(\.\.\..*|\s*")
-SETTINGS_ECHO = re.compile(r"(?m)^(pandoc|metadata) *\n(  .*\n)*")
+if TYPE_CHECKING:
+    from leastwise.report.document import Contents
+
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+MOST_PRESSES = 8
+# Started and free, for pages that have no text of their own.
+READY: list[Press] = []
 
 
-def rendered(contents: Contents, figures: Mapping[str, bytes], font_folders: Iterable[Path] = ()) -> bytes:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for place, path in sources.template_files().items():
-            (folder / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, folder / place)
-        for file, content in figures.items():
-            (folder / file).write_bytes(content)
-        (folder / "_text.qmd").write_text(authors_text(contents.text, folder), "utf-8")
-        if contents.brand.logo and contents.format != "html":
-            copy_logo(contents.brand.logo, folder, contents.logo_file)
-        for file, text in contents.files().items():
-            (folder / file).write_text(text, "utf-8")
-        # A fixed date gives the same bytes for the same inputs.
-        variables = {
-            "SOURCE_DATE_EPOCH": "946684800",
-            "TYPST_FONT_PATHS": os.pathsep.join(map(str, sorted(font_folders))),
-        }
-        quarto(["render", "report.qmd", "--to", WRITERS[contents.format]], folder, variables)
-        return (folder / f"report.{contents.format}").read_bytes()
+def prepare_for(pages: int, cores: int) -> None:
+    with suppress(InputError, OSError):  # Each page's own job says what is wrong.
+        for _ in range(min(pages, cores, MOST_PRESSES)):
+            READY.append(press_for("html", project_brand(), None, {}, copies=min(pages, 1000)))
 
 
-def quarto(arguments: list[str], folder: Path, variables: dict[str, str]) -> None:
-    if not (program := shutil.which("quarto")):
-        raise InputError(
-            "Quarto is not installed, or not on the PATH.",
-            "Get it from https://quarto.org/docs/get-started/, or with `conda install -c conda-forge quarto` "
-            "in an activated environment.",
-        )
-    done = subprocess.run(
-        [program, *arguments],
-        cwd=folder,
-        env=os.environ | variables,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
+def rendered(contents: "Contents", figures: Mapping[str, bytes], fonts: Iterable[Path] = ()) -> bytes:
+    if contents.format == "html" and not contents.text and (press := free_press()):
+        page = press.render(contents.for_filter())
+        READY.append(press)
+        return page
+    logo = (
+        {contents.logo_file: logo_for(contents)} if contents.brand.logo and contents.format != "html" else {}
     )
-    if done.returncode:
-        said = cause(done.stderr) or f"nothing, and ended with status {done.returncode}."
-        raise InputError("Quarto could not render the report.", f"It says: {said}")
+    with closing(
+        press_for(contents.format, contents.brand, contents.text, {**figures, **logo}, fonts=fonts)
+    ) as own:
+        return own.render(contents.for_filter())
 
 
-def cause(output: str) -> str:
-    """Quarto prints its settings first, and its error twice, each time with a stack."""
-    lines = SETTINGS_ECHO.sub("", re.sub(r"\x1b\[[\d;]*m", "", output)).splitlines()
-    return "\n".join(dict.fromkeys(line for line in lines if not STACK_LINE.fullmatch(line)))[:1500]
+def free_press() -> Press | None:
+    with suppress(IndexError):
+        while (press := READY.pop()).process.poll() is not None:
+            press.close()
+        return press
+    return None
 
 
-def authors_text(path: Path | None, folder: Path) -> str:
-    """Without its front matter, and with its pictures copied beside it."""
-    if path is None:
-        return ""
+def press_for(
+    suffix: str,
+    brand: Brand,
+    text: Path | None,
+    pictures: Mapping[str, bytes],
+    *,
+    copies: int = 1,
+    fonts: Iterable[Path] = (),
+) -> Press:
+    template = sources.template_files()
+    files = {str(place): path.read_bytes() for place, path in template.items()}
+    files |= {"_head.html": sources.head(brand).encode(), **authors_files(text), **pictures}
+    # Embedding takes another run of pandoc, and only an author's own files need it.
+    is_ours = not text and all(path.resolve().parent == TEMPLATE for path in template.values())
+    return Press(files, suffix, ["--metadata", "embed-resources:false"] * is_ours, copies, fonts)
+
+
+def authors_files(path: Path | None) -> dict[str, bytes]:
+    """The text without its front matter, and the pictures that it shows."""
     try:
-        text = FRONT_MATTER.sub("", path.read_text("utf-8-sig"))
+        text = FRONT_MATTER.sub("", path.read_text("utf-8-sig")) if path else ""
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"The text {path} cannot be read.", f"It must be Markdown in UTF-8. {error}"
         ) from None
-    copies: dict[str, str] = {}
-    for address, picture in sources.pictures_in(path).items():
+    names, files = dict[str, str](), {}
+    for address, picture in sources.pictures_in(path).items() if path else []:
         if not picture.is_file():
             raise InputError(
                 f"{path} shows {address}, which is not there.", "Give its path from that file's folder."
             )
-        copies[address] = f"text-{len(copies)}{picture.suffix}"
-        shutil.copyfile(picture, folder / copies[address])
-    return sources.PICTURE.sub(lambda each: each[1] + copies.get(each[2], each[2]), text) + "\n"
+        names[address] = f"text-{len(names)}{picture.suffix}"
+        files[names[address]] = picture.read_bytes()
+    text = sources.PICTURE.sub(lambda each: each[1] + names.get(each[2], each[2]), text)
+    return files | {"_text.qmd": f"{text}\n".encode()}
 
 
-def copy_logo(logo: Path, folder: Path, name: str) -> None:
-    """Word needs pixels. Typst, which comes with Quarto, makes them."""
-    shutil.copyfile(logo, folder / f"logo{logo.suffix.lower()}")
-    if not (folder / name).exists():
-        (folder / "logo.typ").write_text(
+def logo_for(contents: "Contents") -> bytes:
+    """Word needs pixels. Typst, which comes with Quarto, makes them of an SVG file."""
+    assert contents.brand.logo
+    content = contents.brand.logo.read_bytes()
+    if contents.logo_file.endswith(contents.brand.logo.suffix.lower()):
+        return content
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "logo.svg").write_bytes(content)
+        Path(folder, "logo.typ").write_text(
             '#set page(width: auto, height: auto, margin: 0pt)\n#image("logo.svg", height: 2in)'
         )
-        quarto(["typst", "compile", "logo.typ", name], folder, {})
+        if subprocess.run(
+            [program(), "typst", "compile", "logo.typ", "logo.png"], cwd=folder, capture_output=True
+        ).returncode:
+            raise InputError(f"The logo {contents.brand.logo} cannot be drawn.", "Save it as a PNG file.")
+        return Path(folder, "logo.png").read_bytes()

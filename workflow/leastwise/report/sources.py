@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from leastwise.project import TEMPLATE
+from leastwise.wording.brand import Brand
 
 # Where a project keeps its own copy of the template.
 OWN_TEMPLATE = Path("reports/template")
@@ -27,6 +28,17 @@ def template_files() -> dict[Path, Path]:
     own = (path for path in OWN_TEMPLATE.rglob("*") if path.is_file())
     places = {path.relative_to(OWN_TEMPLATE): path for path in own}
     return ours | {place: path for place, path in places.items() if place.parts[0] != "parts"}
+
+
+def head(brand: Brand) -> str:
+    """For every page. It allows no request, so that a page never tells anyone that it was opened."""
+    style = (TEMPLATE / "parts/style.css").read_text("utf-8")
+    return (
+        '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; img-src data:; '
+        "style-src 'unsafe-inline' data:; script-src 'unsafe-inline'\">\n"
+        '<link rel="icon" href="data:,">\n'
+        f"<style>\n{style}:root {{ --accent: {brand.primary}; --ink: {brand.foreground}; }}\n</style>\n"
+    )
 
 
 def pictures_in(text: Path) -> dict[str, Path]:

@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from leastwise.errors import listing
 from leastwise.formula.tokens import without_backticks
 from leastwise.project import TEMPLATE
+from leastwise.report.sources import head
 from leastwise.results.summary import Coefficient
 from leastwise.wording import numbers, training
 from leastwise.wording.names import Names
@@ -93,7 +94,7 @@ def templates() -> jinja2.Environment:
         "equation_terms": equation_terms,
         "entrant": training.entrant,
     }
-    environment.globals |= {"OPTIMIZERS": training.OPTIMIZERS, "RATES": training.RATES}
+    environment.globals |= {"head": head, "OPTIMIZERS": training.OPTIMIZERS, "RATES": training.RATES}
     return environment
 
 
