@@ -15,3 +15,6 @@ analyses:
     title: Body mass of the Palmer penguins (Gorman and Palmer Station LTER)
     data: data/penguins.csv
     formula: body_mass_g ~ flipper_length_mm + species + sex
+    labels:
+      body_mass_g: {label: body mass, unit: g}
+      flipper_length_mm: {label: flipper length, unit: mm}

@@ -26,8 +26,8 @@ def write(tmp_path):
 def checkout(tmp_path):
     """A copy of the source, for tests that edit or remove it."""
     copy = tmp_path / "checkout"
-    ignored = shutil.ignore_patterns(
-        ".environment", ".snakemake", ".git", "*_cache", "results", "logs", "site"
-    )
+    ignored = shutil.ignore_patterns(".environment", ".snakemake", ".git", ".leastwise", "*_cache")
     shutil.copytree(ROOT, copy, ignore=ignored)
+    for built in ("results", "reports/site"):
+        shutil.rmtree(copy / built, ignore_errors=True)
     return copy

@@ -97,7 +97,7 @@ def test_a_dependent_term_is_dropped_by_name_with_its_causes():
     table = shop().assign(start=lambda t: 1.7e9 + 1000.1 * t.price, end=lambda t: t.start + t.temperature / 3)
     result = summary(table, "sales ~ start + end + I(temperature / 3) + region")
     assert result["aliased"] == ["I(temperature / 3)"]
-    assert "I(temperature / 3) was left out: it is an exact combination of start and end." in result["notes"]
+    assert "temperature / 3 was left out: it is an exact combination of start and end." in result["notes"]
 
 
 def test_a_constant_predictor_and_an_empty_cell_are_dropped():

@@ -156,5 +156,5 @@ def test_two_sections_are_two_pages_under_the_files_own_labels(site):
 
 def test_a_script_that_no_font_has_is_refused_and_never_drawn_as_boxes(monkeypatch):
     monkeypatch.setattr(fonts, "installed", list)
-    with pytest.raises(InputError, match="気.*fonts-noto-cjk"):
+    with pytest.raises(InputError, match=r"気.*fonts-noto-cjk"):
         fonts.covering("Price 気")

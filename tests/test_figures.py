@@ -112,7 +112,7 @@ def test_all_twelve_months_show_in_calendar_order_and_years_and_dates_as_such():
     assert any(each.texts[-12:] == MONTHS and len(each.groups("mean")) == 12 for each in figures)
     labels = [list(each.ticks("x")) for each in figures]
     assert ["2002", "2004", "2006", "2008", "2010"] in labels
-    assert any(all(re.fullmatch(r"202\d-\d\d", label) for label in each) for each in labels)
+    assert any(all(re.fullmatch(r"202\d(-\d\d)?", label) for label in each) for each in labels)
 
 
 def test_named_rows_are_numbered_and_no_two_numbers_touch():

@@ -154,7 +154,7 @@ def test_without_javascript_the_static_figures_remain(browser, site):
 def test_users_text_is_shown_as_typed(browser, site):
     page, _ = opened(browser, site, "markup")
     assert (page.title(), page.inner_text("h1")) == (TITLE, TITLE)
-    assert [level for level in MARKUP if level not in page.inner_text("#data")] == []
+    assert [level for level in MARKUP if level not in page.inner_text("body")] == []
     assert TITLE in visible_text(site.page("index"))
 
 

@@ -33,7 +33,7 @@ def trend(x: Array, y: Array) -> Line | None:
     enough = np.argmax(np.cumsum(counts[nearest], axis=1) >= min(max(0.4 * len(x), 20), 0.8 * len(x)), axis=1)
     reach = np.abs(np.take_along_axis(apart, nearest, axis=1))[np.arange(len(grid)), np.maximum(enough, 3)]
     reach = np.convolve(np.pad(reach, 7, "edge"), np.ones(15) / 15, "valid")
-    weights = counts * np.exp(-2 * (apart / reach[:, None]) ** 2) + 1e-12
+    weights = counts * np.exp(-3 * (apart / reach[:, None]) ** 2) + 1e-12
     weights /= weights.sum(axis=1, keepdims=True)
     offset = np.sum(weights * apart, axis=1, keepdims=True)
     spread = np.sum(weights * (apart - offset) ** 2, axis=1) + (reach / 100) ** 2
