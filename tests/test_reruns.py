@@ -79,7 +79,7 @@ def test_what_a_step_depends_on_follows_from_its_imports():
     assert "quarto" in dependencies(catalogue.render_pdf.source)
     assert "quarto" not in dependencies(catalogue.summarise.source)
     reached = {path.name for path in reached_from(catalogue.predict.source)}
-    assert ({"fit.py", "reach.py", "reading.py"} <= reached, "loop.py" in reached) == (True, False)
+    assert ({"fit.py", "reading.py"} <= reached, "loop.py" in reached) == (True, False)
 
 
 def test_the_same_bytes_in_any_folder_on_any_cores_and_in_separate_cluster_jobs(tmp_path):

@@ -154,6 +154,10 @@ def explained(error: Any, origin: str) -> InputError:
             return InputError(f"{place} has no `{absent}`.", "Add it.")
         case "enum":
             advice = suggestion(str(error.instance), error.validator_value)
+            if key == "std_errors" and str(error.instance).startswith(
+                ("robust", "white", "hetero", "sandwich")
+            ):
+                advice = "Write hc3, which is robust and the default, or hc1 to match Stata's `robust`."
             return InputError(f"{place} cannot be {quoted(error.instance)}.", advice)
         case "type":
             wanted = " or ".join(words for kind, words in KINDS.items() if kind in error.validator_value)

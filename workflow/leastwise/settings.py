@@ -13,6 +13,7 @@ type Codes = list[str] | dict[str, list[str]]
 TEXT: Rules = {"type": "string"}
 TRUTH: Rules = {"type": "boolean"}
 FILE: Rules = {"type": "string", "is_file": True}
+TEXTS: Rules = {"type": "array", "items": TEXT}
 TEXT_BY_NAME: Rules = {"type": "object", "additionalProperties": TEXT}
 CODES: Rules = {
     "type": ["array", "object"],
@@ -146,6 +147,21 @@ class Inference:
 
 
 @dataclass(frozen=True)
+class Focus:
+    focus: list[str] = setting("COLUMN", "what the reader asks about", TEXTS, [])
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    contrasts: dict[str, list[str]] = setting(
+        "NAME=TERMS",
+        "arithmetic on the coefficients, such as gap='educ - tenure'",
+        {"type": "object", "additionalProperties": TEXTS | {"minItems": 1}, "maxProperties": 200},
+        {},
+    )
+
+
+@dataclass(frozen=True)
 class Neuron:
     descent: Descent = setting(
         "KEY=VALUE", "a training setting, such as optimizer=adam", rules_of(Descent), Descent()
@@ -195,11 +211,11 @@ class Output:
     )
 
 
-GROUPS = (Model, Inference, Neuron, Rivals, NewRows, Wording, Document, Output)
+GROUPS = (Model, Inference, Focus, Contrasts, Neuron, Rivals, NewRows, Wording, Document, Output)
 
 
 @dataclass(frozen=True)
-class Analysis(Document, Wording, NewRows, Rivals, Neuron, Inference, Model):
+class Analysis(Document, Wording, NewRows, Rivals, Neuron, Contrasts, Focus, Inference, Model):
     """All that a document shows or says that it used."""
 
 

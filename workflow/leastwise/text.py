@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+NAME_CHARACTER = r"""[^\s+\-*/^:()\[\]{},~<>=!&|%"'`;@\\～〜＋＊−“”‘’]"""
+KEYWORDS = {"and", "or", "not", "in", "AND", "OR", "NOT", "True", "False", "TRUE", "FALSE"}
+NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
@@ -13,3 +16,20 @@ def tidy(text: str) -> str:
 
 def folded(text: str) -> str:
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
+
+
+def typeable(name: str) -> str:
+    """A column's name as a formula must spell it."""
+    if (
+        re.fullmatch(f"{NAME_CHARACTER}+", name)
+        and not NUMBER.fullmatch(name)
+        and name not in (*KEYWORDS, ".")
+    ):
+        return name
+    return f'Q("{name}")' if "`" in name else f"`{name}`"
+
+
+def as_category(name: str) -> str:
+    """Ready to paste. Notes and messages keep backticks for the names of settings."""
+    spelt = typeable(name)
+    return f"C({spelt})" if spelt == name or '"' in name else f'C(Q("{name}"))'

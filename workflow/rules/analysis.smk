@@ -81,6 +81,22 @@ rule diagnose:
         jobs.run(steps.diagnose, input, output, log, workflow.cores)
 
 
+rule answer:
+    """Work out the effects, means, pairs and contrasts."""
+    input:
+        unpack(plan.inputs(steps.answer)),
+    output:
+        **steps.answer.outputs,
+    log:
+        steps.answer.log,
+    group:
+        "analysis"
+    resources:
+        **plan.resources,
+    run:
+        jobs.run(steps.answer, input, output, log, workflow.cores)
+
+
 rule fit_rivals:
     """Fit the formulas in `compare`."""
     input:

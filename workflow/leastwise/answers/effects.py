@@ -1,118 +1,142 @@
-"""The figures behind the plain sentences.
-
-Each is the difference between two rows of the design, so it is right for logs, curves and categories
-alike. A variable that no such pair of rows sums up is left out.
-"""
+"""Effects averaged over the rows, adjusted means, Tukey's pairs, and each predictor's importance."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
-from leastwise.answers.profiles import Profiles
+from leastwise.answers import tukey
+from leastwise.answers.margins import EVERYTHING, Groups, Margins
+from leastwise.answers.subjects import Subject, subjects_of
 from leastwise.arrays import Array
-from leastwise.dataset.table import Column
-from leastwise.formula.expression import BASES, Expression
-from leastwise.formula.terms import columns_of
-from leastwise.results.effects import Effects, Statement
+from leastwise.dataset.names import Header
+from leastwise.errors import InputError, listing, quoted
+from leastwise.estimate.fit import Fit
+from leastwise.estimate.quality import total_squares
+from leastwise.results.effects import Effect, Importance, Mean, Pair
 
-MOST_VARIABLES, MOST_LEVELS, MOST_GROUPS = 6, 6, 4
-LOG_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
-PERCENT_STEP = 10
-
-
-def effects(profiles: Profiles) -> Effects:
-    response = profiles.fit.design.formula.response
-    base = LOG_BASES.get(response.function or "") if response.wraps_column else None
-    statements = [
-        each for name in profiles.strongest(MOST_VARIABLES) for each in statements_on(profiles, name)
-    ]
-    if base:
-        statements = [in_percent(each, base) for each in statements]
-    stated = {each.variable for each in statements}
-    unstated = [name for name in profiles.variables if name not in stated]
-    name = next(iter(response.uses)) if base else response.label
-    return Effects(name, bool(base), list(profiles.variables), statements, unstated)
+MOST_PAIRED_LEVELS = 25
+# Of one predictor within the levels of another.
+MOST_WITHIN = 2000
 
 
-def in_percent(each: Statement, base: float) -> Statement:
-    with np.errstate(over="ignore"):
-        estimate, low, high = 100 * np.expm1(np.array([each.estimate, each.low, each.high]) * np.log(base))
-    return replace(each, estimate=estimate, low=low, high=high)
+@dataclass(frozen=True)
+class Target:
+    """An effect before it is measured."""
+
+    variable: str
+    level: str | None = None
+    within: str | None = None
+    within_level: str | None = None
 
 
-def statements_on(profiles: Profiles, name: str) -> Iterator[Statement]:
-    system, partners = profiles.fit.system, profiles.partners(name)
-    factors = {factor for term in profiles.terms[name] for factor in term if name in factor.uses}
-    aliased = {system.design.column_terms[place] for place in system.aliased}
-    if any(name in columns_of(term) and term[0].function not in BASES for term in aliased):
-        return
-    if any(len(factor.uses) > 1 for factor in factors) or len(partners) > 1:
-        return
-    groups: list[int | None] = [None]
-    if partners:
-        partner = profiles.categories.get(partners[0])
-        if partner is None or len(partner.levels) > MOST_GROUPS:
+@dataclass(frozen=True)
+class Effects:
+    fit: Fit
+
+    @cached_property
+    def margins(self) -> Margins:
+        return Margins(self.fit.design)
+
+    @cached_property
+    def subjects(self) -> list[Subject]:
+        return subjects_of(self.fit.design)
+
+    def partners(self, subject: Subject) -> list[Subject]:
+        is_alone = all(len(term) == 1 and len(term[0].uses) == 1 for term in subject.terms)
+        return [] if is_alone else [other for other in self.subjects if subject.interacts_with(other)]
+
+    def in_focus(self, focus: list[str]) -> list[Subject]:
+        """Those that the `focus` setting names."""
+        header = Header("the formula", list(self.fit.design.formula.predictor_uses))
+        typed = [name.strip("`") for name in focus]
+        if absent := [name for name in typed if not header.has(name)]:
+            raise InputError(
+                f"`focus` names {quoted(absent[0])}, which is no predictor of the formula.",
+                f"Name the column itself, one of {listing(map(quoted, header.names), most=20)}.",
+            )
+        columns = map(header.resolve, typed)
+        return list(dict.fromkeys(each for name in columns for each in self.subjects if name in each.columns))
+
+    def by_groups(self, subject: Subject, groups: Groups) -> Iterator[tuple[str | None, Array]]:
+        """Each level against the reference, 1 against 0, or the slope: a gradient for each group."""
+        margins = self.margins
+        if not subject.category:
+            yield None, margins.slope(margins.derivatives(subject), groups)
             return
-        # Of two categories that interact, one is compared within the levels of the other, not both.
-        if name in profiles.categories and (len(profiles.categories[name].levels), name) > (
-            len(partner.levels),
-            partners[0],
-        ):
-            return
-        groups = list(range(len(partner.levels)))
-    for wording, pair in steps(profiles, name, factors):
-        for group in groups:
-            varied, within, level = {name: pair}, None, None
-            if group is not None:
-                varied[partners[0]] = profiles.at_levels(partners[0], np.array([group, group]))
-                within, level = partners[0], profiles.categories[partners[0]].levels[group]
-            if (found := difference(profiles, profiles.rows(varied))) is not None:
-                yield Statement(name, wording[0], *found, wording[1], wording[2], within, level)
+        reference = margins.averaged(margins.at_level(subject, subject.category.reference), groups)
+        for code, level in enumerate(subject.levels):
+            if code != subject.category.reference:
+                gradients = margins.averaged(margins.at_level(subject, code), groups) - reference
+                yield level if subject.kind == "category" else None, gradients
 
+    def gradients(self, subject: Subject) -> dict[Target, Array]:
+        """Over all rows, then in each level of a category that it interacts with."""
+        found = {Target(subject.name, level): each[0] for level, each in self.by_groups(subject, EVERYTHING)}
+        for other in self.partners(subject):
+            if other.category and len(other.levels) * max(len(subject.levels) - 1, 1) <= MOST_WITHIN:
+                for level, each in self.by_groups(subject, Groups(other.category.codes, len(other.levels))):
+                    found |= {
+                        Target(subject.name, level, other.name, name): each[at]
+                        for at, name in enumerate(other.levels)
+                    }
+        return found
 
-def steps(
-    profiles: Profiles, name: str, factors: set[Expression]
-) -> Iterator[tuple[tuple[str, str | float, str | float], Column]]:
-    """How to word a change in the variable, and its two values."""
-    if category := profiles.categories.get(name):
-        others = [code for code in range(len(category.levels)) if code != category.reference]
-        for code in others if len(category.levels) <= MOST_LEVELS else []:
-            wording = "level", category.levels[category.reference], category.levels[code]
-            yield wording, profiles.at_levels(name, np.array([category.reference, code]))
-        return
-    column = profiles.variables[name]
-    if column.values is None or column.codes is not None:
-        return
-    middle, shapes = (
-        column.values.mean(),
-        {factor.function if factor.wraps_column else factor.column and "I" for factor in factors},
-    )
-    if shapes <= {"I", "center", "scale"}:
-        spread = column.values.std()
-        step = (
-            1.0 if 0.2 <= spread < 500 or column.kind == "dates" else 10.0 ** np.floor(np.log10(spread or 1))
+    def effects(self) -> list[Effect]:
+        gradients = {
+            target: each for subject in self.subjects for target, each in self.gradients(subject).items()
+        }
+        measured = self.fit.measured(list(gradients.values()))
+        return [
+            Effect(**vars(each), **vars(target)) for target, each in zip(gradients, measured, strict=True)
+        ]
+
+    def level_rows(self, subject: Subject) -> Array:
+        """The average row, with every row set to each level."""
+        return np.array(
+            [
+                self.margins.mean_at(self.margins.at_level(subject, code))
+                for code in range(len(subject.levels))
+            ]
         )
-        yield (
-            ("days" if column.kind == "dates" else "unit", 0, step),
-            profiles.at_values(name, middle + np.array([0, step])),
-        )
-    elif shapes <= LOG_BASES.keys():
-        yield (
-            ("percent", 0, PERCENT_STEP),
-            profiles.at_values(name, middle * np.array([1, 1 + PERCENT_STEP / 100])),
-        )
-    elif column.kind == "numbers" and np.ptp(
-        quartiles := np.quantile(column.values, [0.25, 0.75], method="nearest")
-    ):
-        yield ("range", quartiles[0], quartiles[1]), profiles.at_values(name, quartiles)
 
+    def means_and_pairs(self) -> tuple[list[Mean], list[Pair]]:
+        means, pairs = list[Mean](), list[Pair]()
+        for subject in (each for each in self.subjects if each.kind == "category" and len(each.levels) > 1):
+            rows, name, levels = self.level_rows(subject), subject.name, subject.levels
+            means += [
+                Mean(**vars(each), variable=name, level=level)
+                for level, each in zip(levels, self.fit.measured(rows), strict=True)
+            ]
+            places = list(combinations(range(len(levels)), 2)) if len(levels) <= MOST_PAIRED_LEVELS else []
+            measured = self.fit.measured([rows[later] - rows[earlier] for earlier, later in places])
+            for (earlier, later), each in zip(places, measured, strict=True):
+                adjusted = tukey.p_value(each.estimate / (each.std_error or np.nan), len(levels), each.df)
+                pairs.append(
+                    Pair(
+                        **vars(each),
+                        variable=name,
+                        level=levels[later],
+                        against=levels[earlier],
+                        p_adjusted=adjusted,
+                    )
+                )
+        return means, pairs
 
-def difference(profiles: Profiles, rows: Array) -> tuple[float, float, float] | None:
-    system, fit = profiles.fit.system, profiles.fit
-    change = (rows[1] - rows[0])[system.kept]
-    if not np.isfinite(change).all() or not change.any():
-        return None
-    estimate = change @ fit.estimate
-    half = fit.error_of(change) * fit.multiplier()
-    return estimate, estimate - half, estimate + half
+    @cached_property
+    def shares(self) -> dict[Subject, float]:
+        """The R² that is lost without every term that holds each subject."""
+        system, shares = self.fit.system, {}
+        for subject in self.subjects:
+            columns = [place for term in subject.terms for place in system.term_columns.get(term, [])]
+            lost = self.fit.explained(columns) if columns else 0
+            shares[subject] = min(lost / (total_squares(system) or np.inf), 1)
+        return shares
+
+    def importance(self) -> list[Importance]:
+        return [
+            Importance(each.name, self.shares[each])
+            for each in sorted(self.subjects, key=lambda each: -self.shares[each])
+        ]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from leastwise.answers.profiles import Profiles
+from leastwise.answers.scale import in_own_units
 from leastwise.arrays import Array
 from leastwise.checks.influence import largest
 from leastwise.dataset.levels import reading_order
@@ -42,7 +43,7 @@ def drawn_levels(profiles: Profiles, name: str, most: int, along: dict[str, Colu
     return np.asarray(order[np.sort([*ranked[: most // 2], *ranked[-most // 2 :]])])
 
 
-def profile(profiles: Profiles, name: str, shown: Array) -> Profile | None:
+def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> Profile | None:
     """Each point is a row moved to the typical values of the other variables."""
     fit, column, category = profiles.fit, profiles.variables[name], profiles.categories.get(name)
     grid: Array
@@ -80,10 +81,13 @@ def profile(profiles: Profiles, name: str, shown: Array) -> Profile | None:
         else:
             within = np.ones(len(grid), bool)
         points = Points(
-            x[own], mean[len(grid) :] + fit.residual[shown[own]], fit.design.table.rows[shown[own]]
+            x[own],
+            in_own_units(fit.design, mean[len(grid) :] + fit.residual[shown[own]]),
+            fit.design.table.rows[shown[own]],
         )
         mean, half = (each[: len(grid)][within] for each in (mean, half))
+        middle, low, high = (in_own_units(fit.design, each) for each in (mean, mean - half, mean + half))
         level = grouping.levels[code] if grouping else None
-        series.append(Series(level, grid[within], mean, mean - half, mean + half, points))
+        series.append(Series(level, grid[within], middle, low, high, points))
     counts = [len(each.levels) if each else 0 for each in (category, grouping)]
-    return Profile(name, series, levels, counts[0], group, counts[1])
+    return Profile(name, series, levels, counts[0], group, counts[1], is_in_focus)

@@ -15,7 +15,6 @@ from leastwise.design.factors import Category
 from leastwise.design.matrix import Design
 from leastwise.errors import InputError, counted, listing
 from leastwise.estimate.fit import Fit
-from leastwise.estimate.reach import Reach
 from leastwise.results.summary import PredictedRow, Predictions
 from leastwise.settings import Model
 
@@ -87,13 +86,13 @@ def outside_ranges(fitted: Design, new: Design) -> dict[str, Array]:
 
 
 def predict_rows(data: Any, model: Model, fit: Fit) -> Predicted:
-    design, reach = fit.design, Reach.of(fit)
+    design, _ = fit.design, fit.recipe  # Worked out before the blocks share the cores.
     notes: list[str] = []
     new = design.on(rows_to_predict(data, model, design, notes))
 
     def work(rows: slice) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
-            return np.stack([*reach.measure(new.block(rows)), *fit.predicted(new.block(rows))])
+            return np.stack([*fit.reach(new.block(rows)), *fit.predicted(new.block(rows))])
 
     leverage, breaks, value, error = np.hstack(list(new.sweep(work, "Predicting")))
     flags = obstacles(design, new, notes)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from leastwise.answers.subjects import subjects_of
 from leastwise.arrays import Array
 from leastwise.dataset.table import Column, Table
 from leastwise.design.factors import Category
@@ -32,11 +33,11 @@ class Profiles:
 
     @cached_property
     def categories(self) -> dict[str, Category]:
-        """The variables that are categories as they stand, in C() or not."""
+        """The columns that are categories or flags."""
         return {
-            next(iter(factor.uses)): values
-            for factor, values in self.fit.design.values.items()
-            if isinstance(values, Category) and (factor.column or factor.wraps_column)
+            each.name: each.category
+            for each in subjects_of(self.fit.design)
+            if each.category and each.is_column
         }
 
     @cached_property
@@ -84,14 +85,3 @@ class Profiles:
     def partners(self, name: str) -> list[str]:
         """The other variables that share a term with this one."""
         return sorted({other for term in self.terms[name] for other in columns_of(term)} - {name})
-
-    def strongest(self, most: int) -> list[str]:
-        """In the formula's order: all the variables, or those with the largest |t|."""
-        t, columns = np.nan_to_num(np.abs(self.fit.t)), self.fit.system.term_columns
-        strength = {
-            name: max(t[columns[term]].max() for term in terms if term in columns)
-            for name, terms in self.terms.items()
-            if any(term in columns for term in terms)
-        }
-        chosen = set(sorted(strength, key=lambda name: -strength[name])[:most])
-        return [name for name in strength if name in chosen]

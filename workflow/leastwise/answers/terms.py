@@ -7,8 +7,9 @@ from leastwise.design.factors import Category
 from leastwise.design.spellings import phrase_of
 from leastwise.errors import listing, rows_named
 from leastwise.estimate.fit import Fit
+from leastwise.formula.terms import term_label
 from leastwise.results.names import in_words
-from leastwise.results.summary import Agreement, Coefficient
+from leastwise.results.summary import Agreement, Coefficient, JointTest
 
 ERROR_KINDS = ("classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac")
 # Routes agree within this many classical errors or, for an exact fit, this share of the response's spread.
@@ -25,6 +26,7 @@ def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
             estimate=fit.estimate[place],
             std_error=fit.error[place],
             t=fit.t[place],
+            df=fit.df if fit.has_noise else None,
             p=fit.p[place],
             ci_low=fit.estimate[place] - half[place],
             ci_high=fit.estimate[place] + half[place],
@@ -39,6 +41,19 @@ def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
         )
         for place, name in enumerate(system.names)
     ]
+
+
+def type_two_tests(fit: Fit) -> dict[str, JointTest]:
+    """Each term after all the others, except those that contain it."""
+    columns = fit.system.term_columns
+    joint = [term for term in columns if len(term) > 1]
+    return {
+        term_label(term): fit.joint_test(
+            own, [place for other in joint if set(term) < set(other) for place in columns[other]]
+        )
+        for term, own in columns.items()
+        if term
+    }
 
 
 def agreement(fit: Fit, values: Array) -> Agreement:

@@ -12,8 +12,8 @@ from leastwise.dataset.notes import worded
 from leastwise.dataset.reading import open_source, read_table
 from leastwise.dataset.table import Column
 from leastwise.errors import InputError, counted, listing, quoted
-from leastwise.formula.tokens import typeable
 from leastwise.settings import Model, group_of
+from leastwise.text import typeable
 
 
 def describe_file(settings: Settings) -> str:

@@ -20,7 +20,7 @@ from leastwise.dataset.table import Column
 from leastwise.dataset.units import check_units
 from leastwise.errors import InputError, quoted
 from leastwise.settings import Read
-from leastwise.text import tidy
+from leastwise.text import as_category, tidy
 
 WITH_UNIT = re.compile(r"\s*[-+]?[\d.,]+ ?([^\d\s][^\d]{0,9})")
 # Fewer values than this with a unit, such as three doses, make a fair category.
@@ -158,7 +158,7 @@ class Conversion:
         if not self.use.labels and any(re.fullmatch(r"0\d+", shape.strip()) for shape in shapes.shapes):
             self.notes.append(
                 f"{self.name} is read as numbers, although some start with 0. If they are codes, "
-                f"write C({self.name})."
+                f"write {as_category(self.name)}."
             )
         places, text = self.cells.text_at[others], self.cells.text.take(others).to_pylist()
         if len(unbounded := np.flatnonzero(np.isinf(values))):
@@ -234,5 +234,6 @@ class Conversion:
             raise InputError(
                 f"Column {quoted(self.name)} of {self.file} holds numbers with a unit, such as "
                 f"{quoted(levels[0])}.",
-                f"Move the unit to the header, or write C({self.name}) to make each value a category.",
+                f"Move the unit to the header, or write {as_category(self.name)} to make each value a "
+                "category.",
             )

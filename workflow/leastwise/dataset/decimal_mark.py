@@ -7,6 +7,7 @@ from typing import Self
 from leastwise.dataset.cells import Source
 from leastwise.dataset.numbers import Shapes, proven_marks, shape_of, spelling
 from leastwise.errors import InputError, quoted
+from leastwise.text import as_category
 
 MARK_NAMES = {".": "point", ",": "comma"}
 
@@ -55,7 +56,8 @@ def decimal_mark(shapes: Shapes, evidence: MarkEvidence, column: str, file: str)
         raise InputError(
             f"{whose} has cells such as {quoted(shapes.example(proven[',']))}, and the rest of the file does "
             "not show that its commas mark decimals.",
-            f'Set `read.decimal` to "," if they do, or write C({column}) if each cell is a list of answers.',
+            f'Set `read.decimal` to "," if they do, or write {as_category(column)} if each cell is a list '
+            "of answers.",
         )
     mark = next(iter(proven), None) or evidence.file_mark
     if not doubtful:

@@ -7,6 +7,7 @@ import numpy as np
 from leastwise.arrays import Array
 from leastwise.dataset.table import Table
 from leastwise.errors import InputError, counted, quoted
+from leastwise.text import as_category
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Strays:
         if place < 3:
             advice += " If the row belongs to the header, set `read.first_data_row`."
         else:
-            advice += f" If the column is a category, write C({self.column})."
+            advice += f" If the column is a category, write {as_category(self.column)}."
         raise InputError(
             f"Column {quoted(self.column)} of {table.file} holds {self.kind}, but row {table.rows[place]} "
             f"has {quoted(cell)}{more}.",

@@ -7,6 +7,7 @@ from leastwise.dataset.cells import Cells
 from leastwise.dataset.numbers import Shapes
 from leastwise.errors import InputError, listing, quoted
 from leastwise.settings import Read
+from leastwise.text import as_category
 
 # No table has this many bands of age or income.
 MANY_AMOUNTS = 30
@@ -26,7 +27,8 @@ def check_units(shapes: Shapes, values: Array, cells: Cells, read: Read, column:
         raise InputError(
             f"{whose} has cells such as {quoted(shapes.example(trailing[0]))}, which could be a negative "
             "number or open a band.",
-            f"Set `read.trailing_minus` to `true` for negative numbers, or write C({column}) for bands.",
+            f"Set `read.trailing_minus` to `true` for negative numbers, or write {as_category(column)} "
+            "for bands.",
         )
     notes = []
     if "%" in units or cells.kind == "percent":

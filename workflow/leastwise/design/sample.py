@@ -20,6 +20,7 @@ from leastwise.formula.expression import Expression, merged_uses, parse_expressi
 from leastwise.formula.terms import Formula, columns_of, parse_formula
 from leastwise.formula.tokens import names_in, tokenize
 from leastwise.settings import Model
+from leastwise.text import as_category
 
 
 @dataclass(frozen=True)
@@ -173,7 +174,8 @@ def kind_notes(table: Table, formula: Formula) -> list[str]:
         name for name, use in formula.uses.items() if use.natural and table.columns[name].kind == "dates"
     ]
     notes = [
-        f"{name} counts in days since 1970-01-01. C({name}) makes each date a category." for name in dated
+        f"{name} counts in days since 1970-01-01. {as_category(name)} makes each date a category."
+        for name in dated
     ]
     coded = [
         name

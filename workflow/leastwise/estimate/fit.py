@@ -1,6 +1,6 @@
 """A fitted model with its inference."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from leastwise.estimate.least_squares import LeastSquares, solve
 from leastwise.estimate.sandwich import FULL_LEVERAGE, Sandwich, sandwich
 from leastwise.estimate.system import System, factorise
 from leastwise.formula.terms import parse_formula
+from leastwise.results.effects import Estimate
 from leastwise.results.summary import JointTest
 from leastwise.settings import Inference
 
@@ -153,22 +154,88 @@ class Fit:
         mean = system.response_shift + system.response_scale * (scaled @ self.solution.scaled)
         return mean, system.response_scale * np.sqrt(variance)
 
-    def error_of(self, gradient: Array) -> float:
-        """The chosen standard error of a function of the coefficients."""
-        direction = gradient @ self.solution.loadings
-        return float(np.sqrt(max(direction @ self.sandwich.middle @ direction, 0)))
+    @cached_property
+    def recipe(self) -> Array:
+        """How the fitted rows make each aliased column out of Q."""
+        system, design, aliased = self.system, self.design, list(self.system.aliased)
 
-    def joint_test(self, columns: list[int]) -> JointTest:
-        """Wald's F that these coefficients are all zero."""
-        statistic = np.nan
+        def crossed(rows: slice) -> tuple[Array]:
+            return (design.weighted(design.block(rows)[:, aliased], rows).T @ system.block(rows),)
+
+        if not aliased:
+            return np.empty((0, len(system.kept)))
+        return np.asarray(design.total(crossed, "Aliased terms")[0] @ self.solution.inverse)
+
+    def reach(self, rows: Array) -> tuple[Array, Array]:
+        """For rows of the whole design: each one's leverage, and whether the data fail to determine it."""
+        basis = rows[:, self.system.kept] @ self.solution.loadings / self.system.response_scale
+        left_out, leverage = rows[:, list(self.system.aliased)], np.einsum("ij,ij->i", basis, basis)
+        allowed = 1e-7 * np.outer(np.sqrt(leverage), np.linalg.norm(self.recipe, axis=1))
+        return leverage, np.any(np.abs(left_out - basis @ self.recipe.T) > allowed, axis=1)
+
+    def measured(
+        self, gradients: Sequence[Array] | Array, values: Sequence[float] | None = None
+    ) -> list[Estimate]:
+        """Any functions of the coefficients, by the delta method. Gradients span the whole design.
+
+        Without `values` the functions are linear, and one that the data cannot determine is NaN.
+        """
+        rows = np.reshape(gradients, (-1, len(self.design.names)))
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            own = rows[:, self.system.kept]
+            value = (
+                np.where(self.reach(rows)[1], np.nan, own @ self.estimate)
+                if values is None
+                else np.array(values)
+            )
+            directions = own @ self.solution.loadings
+            error = np.sqrt(
+                np.maximum(np.einsum("ij,ij->i", directions @ self.sandwich.middle, directions), 0)
+            )
+            error, df = (
+                np.where(np.isfinite(value), error, np.nan),
+                np.full(len(rows), self.df if self.has_noise else np.nan),
+            )
+            half, p = (
+                error * special.stdtrit(df, (1 + self.inference.confidence) / 2),
+                2 * special.stdtr(df, -np.abs(value / error)),
+            )
+            figures = np.column_stack([value, error, df, p, value - half, value + half])
+        return [Estimate(*row) for row in figures.tolist()]
+
+    def whitened(self, columns: list[int]) -> tuple[Array, Array]:
+        """Orthonormal directions for these coefficients, each new to those before, and the fit on each."""
+        basis, triangle = np.linalg.qr(self.solution.loadings[columns].T)
+        return basis, linalg.solve_triangular(triangle, self.estimate[columns], trans="T")
+
+    def explained(self, columns: list[int]) -> float:
+        """The scaled sum of squares that is lost without these columns."""
+        return float(np.sum(self.whitened(columns)[1] ** 2))
+
+    def joint_test(self, columns: list[int], ignoring: Sequence[int] = ()) -> JointTest:
+        """Wald's F that these coefficients are zero, in the model without the columns in `ignoring`."""
+        basis, along = self.whitened([*ignoring, *columns])
+        return self.test_along(basis[:, len(ignoring) :], along[len(ignoring) :])
+
+    def wald_test(self, gradients: Array, values: Array) -> JointTest:
+        """That these functions of the kept coefficients are all zero. One that repeats others counts once."""
+        directions = gradients @ self.solution.loadings
+        lengths = np.linalg.norm(directions, axis=1)
+        mixes, sizes, basis = np.linalg.svd(directions / lengths[:, None], full_matrices=False)
+        new = sizes > 1e-8
+        return self.test_along(basis[new].T, (values / lengths) @ mixes[:, new] / sizes[new])
+
+    def test_along(self, basis: Array, along: Array) -> JointTest:
+        statistic, squares = (
+            np.nan,
+            float(along @ along) * self.system.response_scale**2 * self.design.mean_weight,
+        )
         if self.has_noise:
-            basis, triangle = np.linalg.qr(self.solution.loadings[columns].T)
-            whitened = linalg.solve_triangular(triangle, self.estimate[columns], trans="T")
             variances, axes = np.linalg.eigh(basis.T @ self.sandwich.middle @ basis)
             # With fewer clusters than coefficients, some combination has no variance to judge it by.
             if variances[0] > 1e-10 * self.solution.variance:
-                statistic = float(np.sum((whitened @ axes) ** 2 / variances) / len(columns))
-        return JointTest(statistic, len(columns), special.fdtrc(len(columns), self.df, statistic))
+                statistic = float(np.sum((along @ axes) ** 2 / variances) / len(along))
+        return JointTest(statistic, len(along), special.fdtrc(len(along), self.df, statistic), squares)
 
     def refitted(self, build: Callable[[], Design]) -> "Fit | None":
         """A trial whose coefficients are not published, so the compressed rows will do."""

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from leastwise.arrays import Array, Rows
+from leastwise.design.factors import Category
 from leastwise.design.matrix import Design
 from leastwise.errors import InputError
 from leastwise.estimate.aliasing import ROUNDING, independent_columns
@@ -168,6 +169,18 @@ def stored_roundings(design: Design) -> Array:
     )
 
 
+def references_last(design: Design) -> Array:
+    """The columns, with each term's reference levels at its end. Of aliased columns the last is left out."""
+    order: list[int] = []
+    for part, width in zip(design.parts, design.widths, strict=True):
+        references = np.zeros(part.sizes(design.values), int)
+        for axis, (factor, reduced) in enumerate(part.factors):
+            if isinstance(values := design.values[factor], Category) and not reduced and order:
+                np.moveaxis(references, axis, 0)[values.reference] += 1
+        order += (len(order) + np.argsort(references.ravel("F"), kind="stable")).tolist()[:width]
+    return np.array(order)
+
+
 def factorise(design: Design) -> System:
     count = len(design)
     shift, is_constant = centres(design)
@@ -190,6 +203,13 @@ def factorise(design: Design) -> System:
     factor /= scale
     roundings = np.hypot(1, shift / scale)[:-2] * stored_roundings(design)
     kept, aliased = independent_columns(factor[:, :-2] / np.sqrt(count), roundings)
+    if aliased and np.any(np.diff(order := references_last(design)) < 0):
+        reordered = triangular(np.asfortranarray(factor[:, order])) / np.sqrt(count)
+        kept, aliased = independent_columns(reordered, roundings[order])
+        kept, aliased = (
+            np.sort(order[kept]),
+            dict(sorted((int(order[at]), np.sort(order[parts])) for at, parts in aliased.items())),
+        )
     if not len(kept):
         raise InputError("Every term is zero in every row.", "Add a predictor that varies.")
     if aliased:

@@ -3,6 +3,7 @@
 import base64
 
 from leastwise.results.plots import Plots
+from leastwise.results.summary import Summary
 
 
 class Svgs(dict[str, bytes]):
@@ -24,3 +25,7 @@ def partial_names(plots: Plots) -> list[str]:
 
 def svg_address(svg: bytes) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+
+def has_intervals(summary: Summary) -> bool:
+    return any(each.shape not in ("mean", "unknown") for each in summary.story.answers)

@@ -18,8 +18,8 @@ from leastwise.figures import fonts
 from leastwise.figures.canvas import FONT, GREY, Easel
 from leastwise.figures.data import along
 from leastwise.figures.descent import neuron, training_figures
-from leastwise.figures.formats import Pngs, Svgs, profile_names
-from leastwise.figures.intervals import coefficient_intervals
+from leastwise.figures.formats import Pngs, Svgs, has_intervals, profile_names
+from leastwise.figures.intervals import effect_intervals, importance
 from leastwise.figures.residuals import diagnostic_figures
 from leastwise.results.plots import Plots
 from leastwise.results.summary import Summary
@@ -68,7 +68,10 @@ def figures(summary: Summary, plots: Plots, names: Names, easel: Easel) -> Itera
     """Each must be saved before the next is drawn."""
     for name, profile in zip(profile_names(plots), plots.profiles, strict=True):
         yield name, along(profile, plots.marked, names, easel).finished()
-    yield "intervals", coefficient_intervals(summary, names, easel).finished()
+    if has_intervals(summary):
+        yield "intervals", effect_intervals(summary, names, easel).finished()
+    if len(summary.importance) > 1:
+        yield "importance", importance(summary, names, easel).finished()
     for group in (diagnostic_figures(plots, names, easel), training_figures(plots.descent, names, easel)):
         yield from ((name, canvas.finished()) for name, canvas in group)
     yield "neuron", neuron(easel)

@@ -1,15 +1,18 @@
-"""Estimates with their intervals, one to a row."""
+"""Estimates with their intervals, one to a row, and the predictors' importance."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from leastwise.figures.axis import Axis
 from leastwise.figures.canvas import Canvas, Easel, Rows
+from leastwise.results.effects import Answer, Claim
 from leastwise.results.summary import Summary
+from leastwise.wording.differences import told
 from leastwise.wording.names import Names
 
-MOST_INTERVALS = 40
+MOST_INTERVALS, MOST_BARS = 40, 20
 WIDE = 370
 
 
@@ -33,15 +36,55 @@ def forest(rows: list[Interval], x_label: str, easel: Easel, title: str = "") ->
     return canvas
 
 
-def coefficient_intervals(summary: Summary, names: Names, easel: Easel) -> Canvas:
-    """Times each number's standard deviation, which puts all the terms in the response's units."""
-    terms = [term for term in summary.terms if term.term != "Intercept"] or summary.terms
-    clearest = {term.term for term in sorted(terms, key=lambda term: -abs(term.t or 0))[:MOST_INTERVALS]}
-    shown, rows = {term.term: term for term in terms if term.term in clearest}, []
-    for term in (shown[name] for name in names.in_order(shown)):
-        unit = (
-            1 if all(each.level is not None for each in summary.spellings[term.term]) else term.column_spread
-        )
-        low, high = (end and end * unit for end in (term.ci_low, term.ci_high))
-        rows.append(Interval(names.of(term.term), term.estimate * unit, low, high))
-    return forest(rows, f"Difference in {names.with_unit(summary.response)}", easel)
+def effect_rows(answer: Answer, names: Names) -> Iterator[Interval]:
+    summary, claims = names.summary, [*answer.claims, *answer.parts]
+    if answer.shape == "extremes":
+        own = {
+            each.level: each
+            for each in summary.effects
+            if each.variable == answer.variable and not each.within
+        }
+        ordered = [own[level] for level in names.levels_in_order(answer.variable, map(str, own))]
+        claims = [
+            Claim(each.estimate, each.std_error, each.df, each.p, each.ci_low, each.ci_high, each.level)
+            for each in ordered
+        ]
+        claims = [each for each in claims if each.estimate is not None] or answer.claims
+    for claim in answer.parts if answer.turns else claims:
+        if claim.estimate is not None:
+            label = names.of(answer.variable) + (
+                f": {claim.level}" if claim.level and names.is_category(answer.variable) else ""
+            )
+            if answer.shape == "difference" and claim in answer.claims:
+                label += f" × {names.part(claim)}"
+            elif claim.within:
+                label += f", where {names.part(claim)}"
+            figure = told(claim, summary.story.scale, answer.steps_in_spread)
+            yield Interval(label, figure.value, figure.low, figure.high)
+
+
+def effect_intervals(summary: Summary, names: Names, easel: Easel) -> Canvas:
+    scale, answers = summary.story.scale, [each for each in summary.story.answers if each.shape != "mean"]
+    rows = [row for answer in answers for row in effect_rows(answer, names)]
+    unit = {"percent": f"{names.of(scale.name)} (%)", "points": f"{names.of(scale.name)} (percentage points)"}
+    label = f"Difference in {unit.get(scale.kind, names.with_unit(scale.name))}"
+    cut = f" (the first {MOST_INTERVALS} of {len(rows)} effects)" if len(rows) > MOST_INTERVALS else ""
+    return forest(rows[:MOST_INTERVALS], label + cut, easel)
+
+
+def importance(summary: Summary, names: Names, easel: Easel) -> Canvas:
+    shown = summary.importance[:MOST_BARS]
+    shares, places = np.array([100 * (each.r_squared_lost or 0) for each in shown]), np.arange(len(shown))
+    x = Axis(0, 1.05 * shares.max() or 1)
+    canvas = Canvas(
+        x,
+        Rows([names.of(each.variable) for each in shown]),
+        "R² lost without it (percentage points)",
+        "",
+        easel,
+        size=WIDE,
+    )
+    canvas.segments(
+        (0, shares), (places, places), color=easel.primary, linewidth=8, solid_capstyle="butt", gid="bars"
+    )
+    return canvas

@@ -18,6 +18,7 @@ from leastwise.dataset.levels import find_level
 from leastwise.dataset.table import Column, Table
 from leastwise.errors import InputError, listing, quoted
 from leastwise.formula.expression import BASES, ELEMENTWISE, Expression, function_of
+from leastwise.text import typeable
 
 ARITHMETIC: dict[type, Any] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power,
@@ -79,7 +80,7 @@ class Evaluator:
             f"{self.source} needs numbers, but column {quoted(column.name)} of {self.table.file} holds text "
             f"such as {listing(map(quoted, column.levels[:3]))}.",
             f"Use a column of numbers, list marks for no value in `read.missing`, or compare with text in "
-            f"quotes, as in I({column.name} == {quoted(column.levels[0])}).",
+            f"quotes, as in I({typeable(column.name)} == {quoted(column.levels[0])}).",
         )
 
     def visit(self, node: ast.AST) -> Any:

@@ -9,7 +9,8 @@ from leastwise import limits
 from leastwise.dataset.convert import Use
 from leastwise.dataset.names import Header
 from leastwise.errors import InputError, listing, quoted
-from leastwise.formula.tokens import KEYWORDS, Token, is_followed_by, typeable
+from leastwise.formula.tokens import Token, is_followed_by
+from leastwise.text import KEYWORDS, typeable
 
 ELEMENTWISE = ("log", "log1p", "log10", "log2", "exp", "sqrt", "abs")
 BASES = ("poly", "bs", "cr")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from leastwise.dataset.convert import Use
 from leastwise.dataset.names import Header
 from leastwise.errors import InputError, quoted
+from leastwise.formula import habits
 from leastwise.formula.algebra import Algebra
 from leastwise.formula.expression import Expression, merged_uses, of_column, parse_expression
 from leastwise.formula.tokens import Token, closing, is_followed_by, tokenize
@@ -55,6 +56,13 @@ class Formula:
 
 
 def parse_formula(text: str, header: Header, other_roles: Collection[str] = ()) -> Formula:
+    try:
+        return parsed(text, header, other_roles)
+    except InputError as error:
+        raise (habits.cure(text, header) if len(text) < 2000 else None) or error from None
+
+
+def parsed(text: str, header: Header, other_roles: Collection[str]) -> Formula:
     tokens = tokenize(text)
     tildes = [place for place, token in enumerate(tokens) if token.is_sign("~")]
     if len(tildes) != 1 or tildes[0] in (0, len(tokens) - 1):

@@ -6,14 +6,14 @@ from typing import Literal
 
 from leastwise import limits
 from leastwise.errors import InputError, quoted
+from leastwise.text import KEYWORDS, NAME_CHARACTER, NUMBER
 
-NAME_CHARACTER = r"""[^\s+\-*/^:()\[\]{},~<>=!&|%"'`;@\\～〜＋＊−“”‘’]"""
 TOKEN = re.compile(
     rf"""\s*(?:
       `(?P<backticked>[^`]+)`
     | Q\(\s*(?P<quote>["'])(?P<in_q>.+?)(?P=quote)\s*\)
     | (?P<string>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)
-    | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?!{NAME_CHARACTER})
+    | (?P<number>{NUMBER.pattern})(?!{NAME_CHARACTER})
     | (?P<name>{NAME_CHARACTER}+)
     | (?P<sign>\*\*|==|!=|<=|>=|&&|\|\||%in%|[-+*/^:()\[\]{{}},~<>=!&|%～〜＋＊−])
     )""",
@@ -21,7 +21,6 @@ TOKEN = re.compile(
 )
 PLAIN_SIGNS = {"～": "~", "〜": "~", "＋": "+", "＊": "*", "−": "-", "^": "**"}
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
-KEYWORDS = {"and", "or", "not", "in", "AND", "OR", "NOT", "True", "False", "TRUE", "FALSE"}
 
 
 @dataclass(frozen=True)
@@ -114,11 +113,3 @@ def without_backticks(text: str) -> str:
         return found[0].replace(f"`{name}`", f"Q('{name}')" if '"' in name else f'Q("{name}")')
 
     return TOKEN.sub(quoting, text)
-
-
-def typeable(name: str) -> str:
-    """A column's name as it must be typed."""
-    found = TOKEN.fullmatch(name)
-    if found and found["name"] and name not in (*KEYWORDS, "."):
-        return name
-    return f'Q("{name}")' if "`" in name else f"`{name}`"

@@ -88,6 +88,7 @@ STEPS = (
     solve_directly := Step("solve_directly"),
     train_descent := Step("train_descent", {"descent": files.DESCENT}),
     diagnose := Step("diagnose"),
+    answer := Step("answer"),
     fit_rivals := Step("fit_rivals", is_wanted=lambda own: own.get("compare")),
     predict := Step("predict", {"predictions": files.PREDICTIONS}, lambda own: "predict" in own),
     summarise := Step("summarise", {"summary": files.SUMMARY, "coefficients": files.COEFFICIENTS}),

@@ -14,7 +14,7 @@ from leastwise.report.explorer import explorer
 from leastwise.report.words import context_for, sentence, templates
 from leastwise.results.plots import Plots
 from leastwise.results.summary import Summary
-from leastwise.settings import FILE_KEYS, GROUPS, Analysis, Document, Output, Wording, rules_of
+from leastwise.settings import FILE_KEYS, GROUPS, Analysis, Contrasts, Document, Output, Wording, rules_of
 from leastwise.wording.brand import Brand, data_address, project_brand
 from leastwise.wording.names import Names
 
@@ -22,6 +22,7 @@ from leastwise.wording.names import Names
 PARTS = (
     "answer",
     "data",
+    "effects",
     "coefficients",
     "rivals",
     "predictions",
@@ -122,7 +123,9 @@ class Contents:
 
 def shown_settings(analysis: Analysis) -> dict[str, str]:
     """Those behind the figures. Files by name alone, since a path can tell who and where the user is."""
-    keys = rules_of(*(group for group in GROUPS if group not in (Wording, Document, Output)))["properties"]
+    keys = rules_of(*(group for group in GROUPS if group not in (Contrasts, Wording, Document, Output)))[
+        "properties"
+    ]
     flat: dict[str, str] = {}
     for key, value in ((key, asdict(analysis)[key]) for key in keys):
         value = Path(value).name if value and key in FILE_KEYS else value
@@ -132,7 +135,9 @@ def shown_settings(analysis: Analysis) -> dict[str, str]:
             else {key: value}
         )
         flat |= {
-            name: without_backticks(str(item)) for name, item in inner.items() if item not in (None, [], {})
+            name: without_backticks("; ".join(item) if isinstance(item, list) else str(item))
+            for name, item in inner.items()
+            if item not in (None, [], {})
         }
     return flat
 

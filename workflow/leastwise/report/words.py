@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import jinja2
@@ -10,19 +10,52 @@ import yaml
 from markupsafe import Markup, escape
 
 from leastwise.errors import listing
+from leastwise.figures.formats import has_intervals
 from leastwise.formula.tokens import without_backticks
 from leastwise.project import TEMPLATE
 from leastwise.report.sources import head
-from leastwise.results.summary import Coefficient
-from leastwise.wording import numbers, training
+from leastwise.results.effects import Answer, Mean
+from leastwise.results.summary import Coefficient, Summary
+from leastwise.wording import differences, numbers, training
 from leastwise.wording.names import Names
 
-MOST_EQUATION_TERMS = 10
+MOST_EQUATION_TERMS, MOST_ANSWERS = 10, 5
 
 
 def sorted_terms(names: Names) -> list[Coefficient]:
     by_name = {term.term: term for term in names.summary.terms}
     return [by_name[name] for name in names.in_order(by_name)]
+
+
+def focus_terms(names: Names) -> list[Coefficient]:
+    spellings = names.summary.spellings
+    asked = {name for each in names.summary.story.focus for name in names.columns(each)}
+    return [
+        term
+        for term in sorted_terms(names)
+        if any(asked.intersection(each.columns) for each in spellings[term.term])
+    ]
+
+
+def leading_answers(summary: Summary) -> list[Answer]:
+    """Those that the reader asked about, or else the most important."""
+    focus, answers = summary.story.focus, summary.story.answers
+    return [each for each in answers if each.variable in focus or each.partner in focus] or answers[
+        :MOST_ANSWERS
+    ]
+
+
+def told_variables(summary: Summary) -> set[str | None]:
+    names = {name for each in leading_answers(summary) for name in (each.variable, each.partner)}
+    phrases = (
+        phrase for name in names - {*summary.story.order} for phrase in summary.spellings.get(name or "", [])
+    )
+    return names | {column for phrase in phrases for column in phrase.columns}
+
+
+def by_level(means: list[Mean], variable: str, names: Names) -> list[Mean]:
+    own = {each.level: each for each in means if each.variable == variable}
+    return [own[level] for level in names.levels_in_order(variable, own)]
 
 
 def equation_terms(names: Names) -> list[tuple[str, bool, str]]:
@@ -92,6 +125,15 @@ def templates() -> jinja2.Environment:
         "with_headings": with_headings,
         "sorted_terms": sorted_terms,
         "equation_terms": equation_terms,
+        "focus_terms": focus_terms,
+        "leading_answers": leading_answers,
+        "bound": numbers.bound,
+        "told_variables": told_variables,
+        "by_level": by_level,
+        "has_intervals": has_intervals,
+        "told": differences.told,
+        "own_units": differences.in_own_units,
+        "elasticity": differences.elasticity,
         "entrant": training.entrant,
     }
     environment.globals |= {"head": head, "OPTIMIZERS": training.OPTIMIZERS, "RATES": training.RATES}
@@ -102,15 +144,22 @@ def context_for(names: Names) -> dict[str, Any]:
     return {"n": names, "s": names.summary}
 
 
-def sentence(macro: str, *arguments: Any) -> str:
+def sentence(macro: str, *arguments: Any, file: str = "sentences.html") -> str:
     """One of the shared sentences, without its markup."""
-    return Markup(getattr(templates().get_template("sentences.html").module, macro)(*arguments)).striptags()
+    return Markup(getattr(templates().get_template(file).module, macro)(*arguments)).striptags()
 
 
 def plain_verdict(names: Names) -> str:
     return sentence("verdict", names.summary)
 
 
+def plain_findings(names: Names) -> list[str]:
+    """The same as "What the data show"."""
+    summary, said = names.summary, partial(sentence, file="claims.html")
+    answers = [said("sentences", names, each) for each in leading_answers(summary)]
+    return answers + [said("contrast", names, each) for each in summary.contrasts]
+
+
 def plain_answer(names: Names) -> str:
     notes = [f"Note: {note}" for note in names.summary.notes]
-    return "\n".join([sentence("equation", names), *notes, plain_verdict(names)])
+    return "\n".join([sentence("equation", names), *plain_findings(names), *notes, plain_verdict(names)])

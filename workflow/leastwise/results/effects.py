@@ -1,27 +1,133 @@
-"""The figures behind the plain sentences."""
+"""What a fit says. Each figure is a function of the coefficients, with its interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 
 @dataclass(frozen=True)
-class Statement:
-    """`kind` says how the variable changes: level, unit, days, percent or range."""
+class Estimate:
+    """On the response's scale as written. All are None where the data cannot determine the figure."""
 
-    variable: str
-    kind: str
     estimate: float
-    low: float | None
-    high: float | None
-    start: str | float
-    end: str | float
+    std_error: float
+    df: float
+    p: float
+    ci_low: float
+    ci_high: float
+
+
+@dataclass(frozen=True)
+class Effect(Estimate):
+    variable: str
+    level: str | None = None
     within: str | None = None
     within_level: str | None = None
 
 
 @dataclass(frozen=True)
-class Effects:
-    response: str
-    in_percent: bool
-    variables: list[str]
-    statements: list[Statement]
-    unstated: list[str]
+class Mean(Estimate):
+    variable: str
+    level: str
+
+
+@dataclass(frozen=True)
+class Pair(Estimate):
+    variable: str
+    level: str
+    against: str
+    p_adjusted: float
+
+
+@dataclass(frozen=True)
+class Contrast(Estimate):
+    name: str
+    source: str
+    # True of a ratio whose denominator may be zero, which no interval can bound.
+    is_unbounded: bool
+
+
+@dataclass(frozen=True)
+class JointContrast:
+    name: str
+    source: str
+    statistic: float | None
+    df: int
+    p: float | None
+
+
+@dataclass(frozen=True)
+class Importance:
+    variable: str
+    r_squared_lost: float
+
+
+@dataclass(frozen=True)
+class Claim(Estimate):
+    """One figure of a sentence. It is about all rows, or those where `within` is a level or in a range."""
+
+    level: str | None = None
+    against: str | None = None
+    within: str | None = None
+    within_level: str | None = None
+    above: float | None = None
+    up_to: float | None = None
+
+
+type Shape = Literal[
+    "levels", "extremes", "line", "percent", "curve", "span", "difference", "unknown", "mean"
+]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What is said of one predictor. A number rises by `step`, or by that many percent if `is_relative`."""
+
+    variable: str
+    shape: Shape
+    claims: list[Claim]
+    # The same claims in parts of the table.
+    parts: list[Claim] = field(default_factory=list)
+    step: float = 1
+    is_relative: bool = False
+    # How many steps make one standard deviation.
+    steps_in_spread: float = 1
+    turns: list[Estimate] = field(default_factory=list)
+    level_count: int = 0
+    # For a span, its ends. For a difference in differences, the other variable and its reference level.
+    ends: list[float] = field(default_factory=list)
+    partner: str | None = None
+    partner_reference: str | None = None
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a difference in the response is told: plain, as percent, or in percentage points."""
+
+    kind: Literal["plain", "percent", "points"]
+    # What the logarithm was taken of, or the response itself.
+    name: str
+    # Times a difference in the response gives one in natural logarithms.
+    to_natural: float
+    typical_miss: float
+
+
+@dataclass(frozen=True)
+class Story:
+    scale: Scale
+    # The predictors, in the order in which the report takes them.
+    order: list[str]
+    focus: list[str]
+    answers: list[Answer]
+    # Blocks and identifiers, with their numbers of levels.
+    blocks: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Answers:
+    story: Story
+    level_orders: dict[str, list[str]]
+    effects: list[Effect]
+    means: list[Mean]
+    pairs: list[Pair]
+    contrasts: list[Contrast | JointContrast]
+    importance: list[Importance]

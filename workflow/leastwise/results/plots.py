@@ -38,6 +38,7 @@ class Profile:
     level_count: int
     group: str | None
     group_count: int
+    is_in_focus: bool
 
 
 @dataclass(frozen=True)

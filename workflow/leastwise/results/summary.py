@@ -6,7 +6,7 @@ from typing import Any
 
 from leastwise.results.checks import Finding, InfluentialRow, Test
 from leastwise.results.descent import Convergence
-from leastwise.results.effects import Effects
+from leastwise.results.effects import Contrast, Effect, Importance, JointContrast, Mean, Pair, Story
 from leastwise.results.names import Spelling
 
 FORMAT = 1
@@ -25,6 +25,7 @@ class Coefficient:
     estimate: float
     std_error: float | None
     t: float | None
+    df: float | None
     p: float | None
     ci_low: float | None
     ci_high: float | None
@@ -81,6 +82,7 @@ class JointTest:
     statistic: float | None
     df: int
     p: float | None
+    sum_of_squares: float
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,12 @@ class Summary:
     aliased: list[str]
     references: dict[str, str]
     fit: Quality
-    effects: Effects
+    effects: list[Effect]
+    means: list[Mean]
+    pairs: list[Pair]
+    contrasts: list[Contrast | JointContrast]
+    importance: list[Importance]
+    story: Story
     routes: dict[str, Agreement]
     by_hand: ByHand | None
     descent: Convergence
@@ -176,8 +183,9 @@ class Summary:
     influential_rows: list[InfluentialRow]
     checks: dict[str, Finding]
     notes: list[str]
-    # What each name above is made of, and the labels that the file gives its columns.
+    # What each name above is made of, the levels as readers expect them, and the file's own labels.
     spellings: dict[str, Spelling]
+    level_orders: dict[str, list[str]]
     stored_labels: dict[str, str]
     data: Source
     versions: dict[str, str]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from leastwise.results.effects import Claim
 from leastwise.results.names import in_words
 from leastwise.results.summary import Summary
 from leastwise.settings import Wording
@@ -53,6 +54,47 @@ class Names:
         if self.kinds.get(name) == "years":
             return f"{value:.{max(digits, 5)}g}"
         return numbers.significant(value, digits)
+
+    def place(self, value: float, name: str, error: float | None) -> str:
+        """An estimated place on a column's scale."""
+        if self.kinds.get(name) == "dates":
+            return self.value(min(max(value, -700_000), 2_900_000), name)
+        text = numbers.within(value, error)
+        return text.replace(",", "") if self.kinds.get(name) == "years" else self.amount(text, name)
+
+    def columns(self, name: str) -> list[str]:
+        """Those that a predictor is made of."""
+        return (
+            [name]
+            if name in self.kinds
+            else [column for each in self.summary.spellings[name] for column in each.columns]
+        )
+
+    def is_category(self, name: str) -> bool:
+        return name in self.summary.level_orders
+
+    def level(self, name: str, level: str) -> str:
+        """Of a 0/1 column, or of a condition."""
+        return level if name in self.kinds else ("false", "true")[level == "1"]
+
+    def levels_in_order(self, name: str, levels: Iterable[str]) -> list[str]:
+        ranks = {level: rank for rank, level in enumerate(self.summary.level_orders[name])}
+        return sorted(levels, key=ranks.__getitem__)
+
+    def range(self, claim: Claim) -> str:
+        ends = (("above", claim.above), ("up to", claim.up_to))
+        name = claim.within or ""
+        return " and ".join(
+            f"{words} {self.amount(self.value(end, name), name)}" for words, end in ends if end is not None
+        )
+
+    def part(self, claim: Claim) -> str:
+        """The rows that a claim is about."""
+        name = claim.within or ""
+        if claim.within_level is None:
+            return f"{self.of(name)} is {self.range(claim)}"
+        level = claim.within_level if self.is_category(name) else self.level(name, claim.within_level)
+        return f"{self.of(name)} is {level}"
 
     def in_order(self, terms: Iterable[str]) -> list[str]:
         """As given, but with each term's levels in the order that readers expect."""

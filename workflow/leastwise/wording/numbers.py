@@ -44,6 +44,12 @@ def within(value: float | None, error: float | None) -> str:
     return to_place(value, max(magnitude(error) - 1, magnitude(value) - 14))
 
 
+def bound(value: float, error: float | None) -> str:
+    """As `within`, but never rounded to zero: its sign may be the point."""
+    is_lost = error and 1e-6 * error < abs(value) < 10.0 ** (magnitude(error) - 1) / 2
+    return significant(value, 1) if is_lost else within(value, error)
+
+
 def p_value(p: float | None) -> str:
     return ABSENT if p is None else "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 

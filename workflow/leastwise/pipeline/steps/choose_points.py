@@ -1,19 +1,25 @@
 from leastwise.answers.plots import MOST_PANELS, profile, shown_rows
 from leastwise.answers.profiles import Profiles
+from leastwise.answers.subjects import subjects_of
 from leastwise.checks.plots import residual_plots
 from leastwise.descent.outcomes import descent_plots
 from leastwise.descent.training import Training
 from leastwise.estimate.fit import Fit
 from leastwise.results.checks import Diagnosis
+from leastwise.results.effects import Answers
 from leastwise.results.plots import Plots
 
 
-def choose_points(fit: Fit, training: Training, diagnosis: Diagnosis) -> Plots:
+def choose_points(fit: Fit, training: Training, diagnosis: Diagnosis, answers: Answers) -> Plots:
     profiles = Profiles(fit)
-    names = profiles.strongest(MOST_PANELS)
+    columns = {each.name: each.columns for each in subjects_of(fit.design)}
+    asked, names = (
+        list(dict.fromkeys(name for each in subjects for name in columns[each]))[:MOST_PANELS]
+        for subjects in (answers.story.focus, answers.story.order)
+    )
     marked = sorted({int(row) for finding in diagnosis.checks.values() for row in finding.rows})
     shown = shown_rows(fit, [profiles.variables[name] for name in names], marked)
-    along = [each for name in names if (each := profile(profiles, name, shown))]
+    along = [each for name in names if (each := profile(profiles, name, shown, name in asked))]
     return Plots(
         len(shown), marked, along, residual_plots(fit, diagnosis, shown), descent_plots(training, fit, shown)
     )

@@ -3,23 +3,22 @@ from dataclasses import asdict
 
 from leastwise.answers import terms
 from leastwise.answers.columns import column_summaries
-from leastwise.answers.effects import effects
 from leastwise.answers.predictions import Predicted
-from leastwise.answers.profiles import Profiles
 from leastwise.answers.rivals import Comparison
+from leastwise.answers.scale import inner_response
 from leastwise.descent.outcomes import convergence
 from leastwise.descent.training import Training
-from leastwise.design.spellings import spellings_of
+from leastwise.design.spellings import phrase_of, spellings_of
 from leastwise.estimate.fit import Fit
 from leastwise.estimate.prepared import Prepared
 from leastwise.estimate.quality import quality
 from leastwise.estimate.routes import Routes
-from leastwise.formula.terms import term_label
 from leastwise.pipeline import receipts
 from leastwise.pipeline.files import Outputs
 from leastwise.project import shown_versions
 from leastwise.report.spreadsheets import as_csv, coefficient_rows
 from leastwise.results.checks import Diagnosis
+from leastwise.results.effects import Answers
 from leastwise.results.summary import FORMAT, RowCounts, Source, Summary, plain
 
 
@@ -30,11 +29,13 @@ def summarise(
     direct: Routes,
     training: Training,
     diagnosis: Diagnosis,
+    answers: Answers,
     comparison: Comparison | None,
     predicted: Predicted | None,
 ) -> Summary:
     system, design, read = fit.system, fit.design, data.sample.rows_read
     routes = {"formula": direct.formula, "library": direct.library, "descent": training.main.run.path[-1]}
+    inner = inner_response(design)
     later_notes = [note for part in (comparison, predicted) if part for note in part.notes]
     summary = Summary(
         format=FORMAT,
@@ -49,13 +50,11 @@ def summarise(
         aliased=[design.names[place] for place in system.aliased],
         references=terms.references(fit),
         fit=quality(fit),
-        effects=effects(Profiles(fit)),
+        **vars(answers),
         routes={name: terms.agreement(fit, values) for name, values in routes.items()},
         by_hand=direct.by_hand,
         descent=convergence(training, fit),
-        joint_tests={
-            term_label(term): fit.joint_test(own) for term, own in system.term_columns.items() if term
-        },
+        joint_tests=terms.type_two_tests(fit),
         columns=column_summaries(design),
         comparisons=comparison.rivals if comparison else [],
         predictions=predicted.summary if predicted else None,
@@ -64,7 +63,9 @@ def summarise(
         influential_rows=diagnosis.influential_rows,
         checks=diagnosis.checks,
         notes=data.notes + terms.fit_notes(fit) + later_notes,
-        spellings=spellings_of(design) | (comparison.spellings if comparison else {}),
+        spellings={inner.label: [phrase_of(inner)]}
+        | spellings_of(design)
+        | (comparison.spellings if comparison else {}),
         stored_labels=data.sample.labels,
         data=source,
         versions=shown_versions(),
