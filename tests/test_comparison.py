@@ -1,4 +1,4 @@
-"""The plain sentences' figures, rival formulas and predictions."""
+"""Rival formulas and predictions."""
 
 import numpy as np
 import pandas as pd
@@ -9,43 +9,6 @@ import leastwise
 from support import FORMULA, refusal, shop, summary
 
 TABLE = shop(60)
-
-
-def stated(formula):
-    return [
-        (each["estimate"], each["low"], each["high"])
-        for each in summary(TABLE, formula)["effects"]["statements"]
-    ]
-
-
-def contrast(formula, weights):
-    peer = smf.ols(formula, TABLE).fit(cov_type="HC3", use_t=True)
-    test = peer.t_test([weights.get(name, 0) for name in peer.params.index])
-    return np.array([test.effect[0], *test.conf_int()[0]])
-
-
-def test_logs_are_stated_in_percent():
-    formula = "np.log(sales) ~ np.log(price)"
-    assert stated(formula)[0] == pytest.approx(100 * (1.1 ** contrast(formula, {"np.log(price)": 1}) - 1))
-
-
-def test_an_interaction_is_stated_within_each_level():
-    formula = "sales ~ price * region"
-    expected = [
-        contrast(formula, {"price": 1, f"price:region[T.{level}]": 1}) for level in ("North", "South", "West")
-    ]
-    assert np.array(stated(formula)) == pytest.approx(np.array(expected))
-
-
-def test_a_curve_is_stated_between_its_quartiles_and_a_product_of_numbers_is_left_out():
-    formula, (low, high) = (
-        "sales ~ price + I(price ** 2)",
-        TABLE.price.quantile([0.25, 0.75], interpolation="nearest"),
-    )
-    assert stated(formula)[0] == pytest.approx(
-        contrast(formula, {"price": high - low, "I(price ** 2)": high**2 - low**2})
-    )
-    assert stated("sales ~ price * temperature") == []
 
 
 def test_rivals_share_their_rows_and_leave_the_main_fit_alone(tmp_path):

@@ -71,6 +71,19 @@ def test_dots_and_the_line_stand_where_the_ticks_say():
     assert figure.groups("x-label")[0].findtext(".//{*}text") == "temperature"
 
 
+def test_the_band_is_the_interval_of_the_mean():
+    figure = drawn(TABLE, "sales ~ temperature", std_errors="classical")["fit-1"]
+    x, y = figure.read("band", "x"), figure.read("band", "y")
+    ends = smf.ols("sales ~ temperature", TABLE).fit().get_prediction({"temperature": x}).conf_int()
+    assert y == near(np.where(y < ends.mean(axis=1), ends[:, 0], ends[:, 1]))
+
+
+def test_the_loss_falls():
+    heights = (figure := drawn(TABLE, FORMULA)["loss"]).places(figure.groups("curve")[0])[:, 1]
+    # In SVG, y grows downwards.
+    assert heights[-1] > heights[0] + 100
+
+
 def test_the_diagnostics_show_statsmodels_figures():
     figures, peer = drawn(TABLE, FORMULA), smf.ols(FORMULA, TABLE).fit()
     order, influence = np.argsort(peer.fittedvalues.to_numpy()), peer.get_influence()

@@ -13,10 +13,11 @@ from urllib.parse import unquote
 
 import numpy as np
 import pytest
+import statsmodels.formula.api as smf
 import yaml
 from playwright.sync_api import sync_playwright
 
-from support import ROOT, Project, shop, visible_text
+from support import FORMULA, ROOT, Project, shop, visible_text
 
 # One worker builds the site once.
 pytestmark = pytest.mark.xdist_group("pages")
@@ -37,6 +38,7 @@ OWN = {
     "flawed": {"data": "flawed.csv", "formula": "sales ~ temperature + twin + price", "time": "day"},
     "tall": {"data": "tall.csv", "formula": "sales ~ .", "cluster": "city"},
     "wide": {"data": "tall.csv", "formula": "sales ~ price + C(city)"},
+    "rivals": {"compare": {"short": "sales ~ price"}, "predict": "shop.csv", "std_errors": "classical"},
     "stores": {"data": "store*.csv"},
 }
 PAGES = ["index", "three-days", "icecream", "penguins", *OWN]
@@ -228,3 +230,23 @@ def test_the_sentences_and_the_table_say_what_numpy_finds(site):
         float(each.replace("−", "-")) for each in re.findall(r"−?[\d.]+", visible_text(row))[:3]
     )
     assert (low < estimate < high, estimate) == (True, pytest.approx(dearer, rel=0.01))
+
+
+def test_a_rival_and_a_prediction_are_told_as_they_are(site):
+    text = visible_text(site.page("rivals").replace("</td>", " "))
+    assert "sales ~ price, predicts worse than the main formula" in text
+    peer = smf.ols(FORMULA, shop()).fit().get_prediction(shop()[:1]).summary_frame().iloc[0]
+    ends = [f"{peer[f'{kind}_ci_lower']:,.0f} to {peer[f'{kind}_ci_upper']:,.0f}" for kind in ("mean", "obs")]
+    assert " ".join(ends) in text
+    assert re.search(r"interval of the mean.*interval of one row", text)
+
+
+def test_the_banner_has_the_colour_of_its_words(site):
+    banners = [
+        re.search(r'class="verdict (\w+)">(.*?)</div>', site.page(name), re.S)
+        for name in ("flawed", "rivals")
+    ]
+    assert [(each[1], "Read with care" in each[2]) for each in banners] == [
+        ("attention", True),
+        ("ok", False),
+    ]

@@ -127,6 +127,8 @@ local for_print = {
   end,
   Div = function(div)
     if div.classes:includes("panels") then return side_by_side(div.content) end
+    -- As a paragraph of its own, or the text after it would run on beside it.
+    if is_typst and div.classes:includes("figure") then return pandoc.Para(pandoc.utils.blocks_to_inlines(div.content)) end
     local kind = div.classes:find_if(function(class) return pandoc.List({ "verdict", "equation", "soft", "panel" }):includes(class) end)
     if not kind then return div.content end
     if is_typst then return pandoc.Div(between("#" .. kind .. '("' .. (tone_of(div) or "") .. '")[', div.content, "]")) end

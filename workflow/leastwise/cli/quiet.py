@@ -58,7 +58,7 @@ def snakemake(arguments: list[str]) -> int:
 
 
 def show_results(plan: Plan, *, is_whole: bool) -> None:
-    from leastwise.report.words import plain_answer, plain_verdict
+    from leastwise.report.words import plain_answer, plain_findings, plain_verdict
 
     members = {name for collection in plan.collections.values() for name in collection["members"]}
     is_one_off, has_site = plan.requested.is_one_off, Path(files.INDEX).exists()
@@ -70,7 +70,10 @@ def show_results(plan: Plan, *, is_whole: bool) -> None:
         if summary := site.built_summary(name):
             names = Names(summary, group_of(Wording, own))
             whose = f"{name} ({own['data']})" if name in members else name
-            print(plain_answer(names) if len(plan.analyses) == 1 else f"{whose}: {plain_verdict(names)}")
+            if len(plan.analyses) == 1:
+                print(plain_answer(names))
+            else:
+                print(f"{whose}: {plain_findings(names)[0]} {plain_verdict(names)}")
             for label, pattern in (("PDF", files.PDF), ("Word", files.DOCX), ("Report", files.REPORT)):
                 if (path := pattern.format(name=name)) in plan.outputs(name) and Path(path).exists():
                     print(f"{label}: {path}")

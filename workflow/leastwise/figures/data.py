@@ -1,6 +1,7 @@
 """The rows, and the fitted mean along one predictor."""
 
 import numpy as np
+from matplotlib.colors import to_hex, to_rgb
 
 from leastwise.figures.axis import Axis
 from leastwise.figures.canvas import GREY, Canvas, Easel, Rows
@@ -39,6 +40,7 @@ def along(profile: Profile, marked: list[int], names: Names, easel: Easel) -> Ca
     for index, (each, style) in enumerate(zip(series, styles, strict=True)):
         if profile.levels:
             places, colour = each.grid + (index + 0.5) * room - 0.4, style["color"]
+            colour = darker(colour) if profile.group else colour
             canvas.segments((each.low, each.high), (places, places), color=colour, linewidth=2.2)
             canvas.markers(each.mean, places, colour, size=6 if len(series) < 4 else 4.5)
         else:
@@ -50,6 +52,7 @@ def along(profile: Profile, marked: list[int], names: Names, easel: Easel) -> Ca
                 alpha=0.18 if len(series) < 5 else 0.06,
                 linewidth=0,
                 zorder=2,
+                gid=f"band-{index}",
             )
             canvas.line(each.grid, each.mean, gid=f"mean-{index}", **style)
     if profile.levels:
@@ -57,3 +60,8 @@ def along(profile: Profile, marked: list[int], names: Names, easel: Easel) -> Ca
             (label, {"color": style["color"], "linewidth": 2.2}) for label, style in canvas.legend
         ]
     return canvas
+
+
+def darker(colour: str) -> str:
+    """To stand out among dots of the same colour."""
+    return to_hex([0.5 * each for each in to_rgb(colour)])

@@ -19,7 +19,7 @@ def falling(title: str, y_label: str, curves: list[Line], labels: list[str], eas
     canvas = Canvas(*falling_axes(curves), "step", y_label, easel, title)
     for index, (steps, values) in enumerate(curves):
         style = canvas.series(index, labels[index] if labels else None)
-        canvas.line(steps, values, **style)
+        canvas.line(steps, values, gid=f"curve-{len(canvas.axes.lines)}", **style)
         canvas.markers(steps[-1], values[-1], style["color"])
     return canvas
 
