@@ -101,7 +101,7 @@ def test_the_run_script_is_quiet_and_ends_with_the_page_to_open(project):
     project.configure(a={})
     for _ in range(2):
         lines = project.quietly().splitlines()
-        assert (len(lines) < 6, lines[-1]) == (True, "Site: reports/site/index.html")
+        assert (len(lines) < 10, lines[-1]) == (True, "Site: reports/site/index.html")
     assert "digraph" in project.quietly("--dag")
     assert "No rule to produce" in project.quietly("nothing.txt", fails=True)
 

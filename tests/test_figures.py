@@ -35,7 +35,10 @@ class Svg:
         return [each for each in self.root.iterfind(".//{*}g") if each.get("id", "").startswith(prefix)]
 
     def places(self, group):
-        return np.array(re.findall(r"[ML] (\S+) ([-\d.]+)", group.find(".//{*}path").get("d")), float)
+        places = np.array(re.findall(r"[ML] (\S+) ([-\d.]+)", group.find(".//{*}path").get("d")), float)
+        if group.get("id").startswith("band"):  # A filled shape is defined once, and then moved into place.
+            places += [float(group.find(".//{*}use").get(axis)) for axis in "xy"]
+        return places
 
     def ticks(self, axis):
         """Each label, with the place of its grid line."""

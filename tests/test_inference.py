@@ -54,9 +54,8 @@ def test_errors_tests_and_intervals(table, kind, weights, formula):
     assert {name: result["fit"][name] for name in figures} == pytest.approx(figures, rel=1e-9)
     if "region" in formula:
         joint = peer.f_test(np.eye(5)[[1, 2]])
-        assert result["joint_tests"]["region"] == pytest.approx(
-            {"statistic": joint.fvalue, "df": 2, "p": joint.pvalue}
-        )
+        own = result["joint_tests"]["region"]
+        assert (own["statistic"], own["df"], own["p"]) == pytest.approx((joint.fvalue, 2, joint.pvalue))
 
 
 def test_influence_and_tests(table):

@@ -83,7 +83,7 @@ def test_what_the_last_release_wrote_is_replaced_and_removed(project):
         shutil.rmtree(project / folder)
     put(project, "results/c/descent.csv", "step,loss,accuracy\n")
     project.configure(a={"predict": "shop.csv", "confidence": 0.9}, c={})
-    assert "results/c/descent.csv is not from leastwise" in project.run(fails=True).output
+    assert "results/c/descent.csv is not from leastwise" in project.run("--keep-going", fails=True).output
     assert (project.summary("a")["confidence"], (project / "results/b").exists()) == (0.9, False)
 
 

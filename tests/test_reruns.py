@@ -9,7 +9,7 @@ from support import ROOT, Project, by_numpy, estimates, shop
 
 THE_PAGE = {"render_html", "embed_figures", "index"}
 AFTER_THE_FIT = THE_PAGE | {"summarise", "choose_points", "draw_figures"}
-AFTER_THE_DATA = AFTER_THE_FIT | {"load", "fit_ols", "solve_directly", "train_descent", "diagnose"}
+AFTER_THE_DATA = AFTER_THE_FIT | {"load", "fit_ols", "solve_directly", "train_descent", "diagnose", "answer"}
 
 
 def test_a_setting_rebuilds_what_depends_on_it_and_nothing_else(project):
@@ -20,7 +20,7 @@ def test_a_setting_rebuilds_what_depends_on_it_and_nothing_else(project):
     for change, jobs in [
         ({"title": "New"}, THE_PAGE),
         ({"descent": {"learning_rate": "1e-1"}}, AFTER_THE_FIT | {"train_descent"}),
-        ({"confidence": 0.9}, AFTER_THE_FIT | {"fit_ols", "diagnose"}),
+        ({"confidence": 0.9}, AFTER_THE_FIT | {"fit_ols", "diagnose", "answer"}),
         (
             {"compare": {"simple": "sales ~ price"}, "predict": "shop.csv"},
             AFTER_THE_FIT - {"choose_points"} | {"fit_rivals", "predict"},

@@ -89,7 +89,7 @@ class Reader:
 
     def figures(self, sentence):
         """Each as it is printed, and as it should be."""
-        pattern = rf"differences is ({NUMBER})(%| percentage points)?.* between (\w+) 1 and 0 changes where (\w+) is 1"
+        pattern = rf"differences is ({NUMBER})(%| percentage)?.* between (\w+) 1 and 0 .*? where (\w+) is 1"
         if found := re.search(pattern, sentence):
             text, unit, one, other = found.groups()
             early, late = (self.gap({one: 1, other: at}, {one: 0, other: at}).mean() for at in (0, 1))

@@ -64,4 +64,5 @@ def along(profile: Profile, marked: list[int], names: Names, easel: Easel) -> Ca
 
 def darker(colour: str) -> str:
     """To stand out among dots of the same colour."""
-    return to_hex([0.5 * each for each in to_rgb(colour)])
+    red, green, blue = to_rgb(colour)
+    return to_hex((red / 2, green / 2, blue / 2))
