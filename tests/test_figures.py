@@ -77,7 +77,12 @@ def test_dots_and_the_line_stand_where_the_ticks_say():
 def test_the_band_is_the_interval_of_the_mean():
     figure = drawn(TABLE, "sales ~ temperature", std_errors="classical")["fit-1"]
     x, y = figure.read("band", "x"), figure.read("band", "y")
-    ends = smf.ols("sales ~ temperature", TABLE).fit().get_prediction({"temperature": x}).conf_int()
+    ends = (
+        smf.ols("sales ~ temperature", TABLE)
+        .fit()
+        .get_prediction(pd.DataFrame({"temperature": x}))
+        .conf_int()
+    )
     assert y == near(np.where(y < ends.mean(axis=1), ends[:, 0], ends[:, 1]))
 
 

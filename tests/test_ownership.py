@@ -76,14 +76,20 @@ def test_a_removed_analysis_goes_whichever_folder_was_deleted(project, gone):
 
 
 def test_what_the_last_release_wrote_is_replaced_and_removed(project):
-    """It kept no receipts, and wrote files that start and end as today's do."""
+    """It kept no receipts and saved no figures, and wrote files that start and end as today's do."""
     project.configure(a={"predict": "shop.csv"}, b={"predict": "shop.csv"})
     project.run()
-    for folder in ("results/.leastwise", "reports/.leastwise", ".snakemake"):
+    for folder in (
+        "results/.leastwise",
+        "reports/.leastwise",
+        ".snakemake",
+        "results/a/figures",
+        "results/b/figures",
+    ):
         shutil.rmtree(project / folder)
     put(project, "results/c/descent.csv", "step,loss,accuracy\n")
     project.configure(a={"predict": "shop.csv", "confidence": 0.9}, c={})
-    assert "results/c/descent.csv is not from leastwise" in project.run("--keep-going", fails=True).output
+    assert "results/c/descent.csv is not from leastwise" in project.run(fails=True).output
     assert (project.summary("a")["confidence"], (project / "results/b").exists()) == (0.9, False)
 
 
