@@ -88,7 +88,7 @@ def with_defaults(own: Any, defaults: Settings) -> Any:
 
 def checked_analysis(settings: Any, origin: str) -> Settings:
     checked: Settings = checked_against(ANALYSIS, settings, origin)
-    for kind, column in (("cluster", "cluster"), ("hac", "time")):
+    for kind, column in (("cluster", "cluster"), ("cr2", "cluster"), ("hac", "time"), ("ewc", "time")):
         if checked.get("std_errors") == kind and column not in checked:
             raise InputError(f"{origin} asks for {kind} errors and has no `{column}`.", "Name that column.")
     if "hac_lags" in checked and "time" not in checked:

@@ -134,8 +134,8 @@ class Model:
 class Inference:
     std_errors: str | None = setting(
         "KIND",
-        "classical, hc0 to hc3, cluster or hac",
-        one_of("classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"),
+        "classical, hc0 to hc3, cluster, cr2, hac or ewc",
+        one_of("classical", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "hac", "ewc"),
     )
     hac_lags: int | None = setting("LAGS", "of the Newey-West errors", whole(0))
     confidence: float = setting(

@@ -60,11 +60,13 @@ class Effects:
         columns = map(header.resolve, typed)
         return list(dict.fromkeys(each for name in columns for each in self.subjects if name in each.columns))
 
-    def by_groups(self, subject: Subject, groups: Groups) -> Iterator[tuple[str | None, Array]]:
+    def by_groups(
+        self, subject: Subject, groups: Groups, *, is_relative: bool
+    ) -> Iterator[tuple[str | None, Array]]:
         """Each level against the reference, 1 against 0, or the slope: a gradient for each group."""
         margins = self.margins
         if not subject.category:
-            yield None, margins.slope(margins.derivatives(subject), groups)
+            yield None, margins.slope(margins.derivatives(subject, is_relative=is_relative), groups)
             return
         reference = margins.averaged(margins.at_level(subject, subject.category.reference), groups)
         for code, level in enumerate(subject.levels):
@@ -72,12 +74,17 @@ class Effects:
                 gradients = margins.averaged(margins.at_level(subject, code), groups) - reference
                 yield level if subject.kind == "category" else None, gradients
 
-    def gradients(self, subject: Subject) -> dict[Target, Array]:
+    def gradients(self, subject: Subject, *, is_relative: bool = False) -> dict[Target, Array]:
         """Over all rows, then in each level of a category that it interacts with."""
-        found = {Target(subject.name, level): each[0] for level, each in self.by_groups(subject, EVERYTHING)}
+        found = {
+            Target(subject.name, level): each[0]
+            for level, each in self.by_groups(subject, EVERYTHING, is_relative=is_relative)
+        }
         for other in self.partners(subject):
             if other.category and len(other.levels) * max(len(subject.levels) - 1, 1) <= MOST_WITHIN:
-                for level, each in self.by_groups(subject, Groups(other.category.codes, len(other.levels))):
+                for level, each in self.by_groups(
+                    subject, Groups(other.category.codes, len(other.levels)), is_relative=is_relative
+                ):
                     found |= {
                         Target(subject.name, level, other.name, name): each[at]
                         for at, name in enumerate(other.levels)

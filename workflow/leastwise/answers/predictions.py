@@ -94,7 +94,7 @@ def predict_rows(data: Any, model: Model, fit: Fit) -> Predicted:
         with np.errstate(invalid="ignore", over="ignore"):
             return np.stack([*fit.reach(new.block(rows)), *fit.predicted(new.block(rows))])
 
-    leverage, breaks, value, error = np.hstack(list(new.sweep(work, "Predicting")))
+    leverage, breaks, value, error, multiplier = np.hstack(list(new.sweep(work, "Predicting")))
     flags = obstacles(design, new, notes)
     blocked = np.any(list(flags.values()), axis=0)
     flags["a term has no finite value"] = ~np.isfinite(value) & ~blocked
@@ -111,7 +111,7 @@ def predict_rows(data: Any, model: Model, fit: Fit) -> Predicted:
     )
     share = 1 if weights is None else design.mean_weight / np.where(weights > 0, weights, np.nan)
     mean_half, half = (
-        fit.multiplier() * each for each in (error, np.sqrt(error**2 + share * fit.typical_residual**2))
+        multiplier * each for each in (error, np.sqrt(error**2 + share * fit.typical_residual**2))
     )
     numbers = {
         "prediction": value,

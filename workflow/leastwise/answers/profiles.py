@@ -79,8 +79,8 @@ class Profiles:
     def line(self, varied: dict[str, Column]) -> tuple[Array, Array]:
         """The fitted mean, and the half-width of its interval."""
         with np.errstate(invalid="ignore"):
-            mean, error = self.fit.predicted(self.rows(varied))
-        return mean, error * self.fit.multiplier()
+            mean, error, multiplier = self.fit.predicted(self.rows(varied))
+        return mean, error * multiplier
 
     def partners(self, name: str) -> list[str]:
         """The other variables that share a term with this one."""

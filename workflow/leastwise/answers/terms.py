@@ -11,14 +11,16 @@ from leastwise.formula.terms import term_label
 from leastwise.results.names import in_words
 from leastwise.results.summary import Agreement, Coefficient, JointTest
 
-ERROR_KINDS = ("classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac")
+ERROR_KINDS = ("classical", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "hac", "ewc")
 # Routes agree within this many classical errors or, for an exact fit, this share of the response's spread.
 AGREEMENT, EXACT_AGREEMENT = 0.01, 1e-6
 
 
 def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
-    system, half = fit.system, fit.error * fit.multiplier()
-    depends = fit.excludes_zero() != fit.excludes_zero("hc3" if fit.kind == "classical" else "classical")
+    system, half = fit.system, fit.error * fit.multiplier(fit.df)
+    other = fit.errors["hc3" if fit.kind == "classical" else "classical"]
+    other_half = other * fit.multiplier(np.array([fit.df_residual]))
+    depends = ((np.abs(fit.estimate) > half) != (np.abs(fit.estimate) > other_half)) & np.isfinite(half)
     gaps = {name: fit.gaps(values) * (1 if fit.has_noise else np.nan) for name, values in routes.items()}
     return [
         Coefficient(
@@ -26,7 +28,7 @@ def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
             estimate=fit.estimate[place],
             std_error=fit.error[place],
             t=fit.t[place],
-            df=fit.df if fit.has_noise else None,
+            df=fit.df[place],
             p=fit.p[place],
             ci_low=fit.estimate[place] - half[place],
             ci_high=fit.estimate[place] + half[place],
@@ -105,6 +107,13 @@ def fit_notes(fit: Fit) -> list[str]:
                 f"Each level of {listing(absorbed)} is one cluster, so the cluster errors of its own "
                 "coefficients mean little."
             )
+    if np.isnan(fit.error).any():
+        terms = dict.fromkeys(design.column_terms[place] for place in system.kept[np.isnan(fit.error)])
+        named = listing(in_words([phrase_of(factor) for factor in term], {}) for term in terms)
+        notes.append(
+            f"Coefficients of {named} get no interval where they rest on one cluster of "
+            f"{design.roles.cluster}: one cluster cannot show how much clusters differ."
+        )
     if not system.spans_constant:
         notes.append(
             "The model has no constant, so R² is measured about zero and is higher than it would be "

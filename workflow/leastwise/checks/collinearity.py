@@ -1,25 +1,25 @@
 """Do predictors move together so closely that their separate effects cannot be told apart?"""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
 from leastwise.arrays import Array
-from leastwise.checks.refits import changes
+from leastwise.checks.evidence import STRICT_P
+from leastwise.checks.stakes import Stakes, concluded
 from leastwise.estimate.fit import Fit
 from leastwise.estimate.system import System
+from leastwise.formula.expression import Expression
 from leastwise.formula.terms import Term, columns_of, term_label
 from leastwise.results.checks import (
     Finding,
-    Remedy,
     Tangle,
 )
 
 # GVIF to the power 1/df, which for one column is its variance inflation factor.
 THRESHOLD = 10.0
-# Dropping a term helps only if the residual spread grows by less than this factor.
-AFFORDABLE = 1.05
 
 
 def inflation(triangle: Array, inverse: Array, columns: list[int]) -> float:
@@ -51,7 +51,8 @@ def main_effects(system: System) -> dict[Term, list[int]]:
     return groups
 
 
-def measure(fit: Fit) -> Finding:
+def measure(fit: Fit, focus: Collection[str] = ()) -> Finding:
+    """A column in `focus` is named before a more inflated one."""
     groups = main_effects(fit.system)
     if len(groups.keys() - {()}) < 2:
         return Finding("ok", THRESHOLD, 1.0, "single")
@@ -63,7 +64,8 @@ def measure(fit: Fit) -> Finding:
         triangle = np.linalg.qr(triangle[:, columns], mode="r")
         inverse = np.linalg.inv(triangle)
     sizes = {term: inflation(triangle, inverse, own) ** (1 / len(own)) for term, own in groups.items()}
-    worst = max(reversed(sizes), key=lambda term: round(np.log(sizes[term]), 6))
+    asked = [term for term, size in sizes.items() if size >= THRESHOLD and columns_of(term) & {*focus}]
+    worst = max(reversed(asked or sizes), key=lambda term: round(np.log(sizes[term]), 6))
     if sizes[worst] < THRESHOLD:
         return Finding("ok", THRESHOLD, sizes[worst], "apart", Tangle(term_label(worst)))
     rows = inverse / np.linalg.norm(inverse, axis=1)[:, None]
@@ -73,7 +75,7 @@ def measure(fit: Fit) -> Finding:
         (term for term in ties if ties[term] > max(ties.values()) / 2), key=lambda term: -ties[term]
     )
     details = Tangle(term_label(worst), [term_label(term) for term in partners[:5]])
-    return Finding("attention", THRESHOLD, sizes[worst], "together", details)
+    return Finding("handled" if asked else "ok", THRESHOLD, sizes[worst], "together", details)
 
 
 def columns_named(system: System, labels: Iterable[str]) -> list[int]:
@@ -83,26 +85,49 @@ def columns_named(system: System, labels: Iterable[str]) -> list[int]:
     ]
 
 
-def check(fit: Fit) -> Finding:
-    finding = measure(fit)
-    if finding.status != "attention" or not fit.has_noise or not isinstance(finding.details, Tangle):
-        return finding
-    system, formula = fit.system, fit.design.formula
-    together = [finding.details.term, *finding.details.partners]
-    details = replace(finding.details, joint_p=fit.joint_test(columns_named(system, together)).p)
-    # Of the closest pair, try without the one that has less to say.
-    dropped, stays = sorted(
-        together[:2], key=lambda label: np.abs(fit.t[columns_named(system, [label])]).max()
+def as_power(fit: Fit, one: Expression, other: Expression) -> str | None:
+    """How to write `other`, if it is a power of `one` in a column of its own."""
+    base, own = (
+        fit.design.table.columns[each.column].values if each.column else None for each in (one, other)
     )
-    names = next(columns_of(term) for term in formula.terms if term_label(term) == dropped)
+    if base is None or own is None:
+        return None
+    powers = (each for each in (2, 3) if np.allclose(base[:1000] ** each, own[:1000], rtol=1e-4))
+    return next((f"I({one.source} ** {each})" for each in powers), None)
+
+
+def check(stakes: Stakes) -> Finding:
+    fit, formula = stakes.fit, stakes.fit.design.formula
+    finding = measure(fit, stakes.columns)
+    if finding.reason != "together" or not fit.has_noise or not isinstance(tangle := finding.details, Tangle):
+        return finding
+    terms = {term_label(term): term for term in formula.terms}
+    pair = [tangle.term, *tangle.partners[:1]]
+    for one, other in permutations(terms[label][0] for label in pair):
+        if power := as_power(fit, one, other):
+            remedy = {"formula": formula.spelt(swap={other.source: power})}
+            return replace(
+                finding, status="ok", reason="power", details=Tangle(other.label, [one.label]), remedy=remedy
+            )
+    tangle = replace(
+        tangle, joint_p=fit.joint_test(columns_named(fit.system, [tangle.term, *tangle.partners])).p
+    )
+    blocks = {each.name for each in stakes.effects.subjects if each.is_block(fit.design)}
+    asked = stakes.columns if stakes.focus else set()
+    chances = {label: fit.joint_test(columns_named(fit.system, [label])).p or 0 for label in pair}
+    # A term that the data need stays, and the intervals already pay for it.
+    spare = [label for label in pair if chances[label] > STRICT_P]
+    is_design = any(columns_of(terms[label]) & blocks for label in pair)
+    if not all(columns_of(terms[label]) & asked for label in pair):
+        spare = [label for label in spare if not columns_of(terms[label]) & asked]
+    if finding.status == "ok" or is_design or not spare:
+        return replace(finding, details=tangle)
+    names = columns_of(terms[dropped := max(spare, key=chances.__getitem__)])
     text = formula.spelt(
         swap={factor.source: "" for factor in formula.factors if factor.uses.keys() == names}
     )
-    remedy = refit = None
-    if other := fit.with_formula(text):
-        refit = replace(changes(fit, other, focus=stays), without=dropped)
-        size = measure(other).size or 1.0
-        is_affordable = other.typical_residual < AFFORDABLE * fit.typical_residual
-        if is_affordable and size < max(THRESHOLD, (finding.size or 0) / 2):
-            remedy = Remedy("formula", text, size)
-    return replace(finding, details=details, refit=refit, remedy=remedy)
+    if not (simpler := fit.with_formula(text)):
+        return replace(finding, details=tangle)
+    remedy = {} if names & asked else {"formula": text}
+    finding = replace(finding, details=replace(tangle, without=dropped), remedy=remedy or None)
+    return concluded(finding, stakes.changes(simpler, ignore=names), "handled")

@@ -7,12 +7,12 @@ from scipy import linalg, special
 
 from leastwise.arrays import Array
 from leastwise.checks.evidence import STRICT_P, unchecked
-from leastwise.checks.refits import cure, error_change, errors_of, logged_formulas
+from leastwise.checks.refits import cure, logged_formulas
+from leastwise.checks.stakes import Stakes, concluded
 from leastwise.estimate.fit import Fit
 from leastwise.estimate.system import factorise
 from leastwise.results.checks import (
     Finding,
-    Remedy,
     Spread,
     Test,
 )
@@ -77,28 +77,26 @@ def judged(fit: Fit, test: Test) -> Finding:
     is_real = test.p is not None and test.p < STRICT_P
     moves_errors = np.any((factors >= THRESHOLD) & (is_real | (chance_of_ratios(fit) < STRICT_P)))
     size, details = float(factors.max()), Spread(spread)
-    is_uneven = moves_errors or (is_real and not 1 / SPREAD_THRESHOLD < spread < SPREAD_THRESHOLD)
+    varies = moves_errors or (is_real and not 1 / SPREAD_THRESHOLD < spread < SPREAD_THRESHOLD)
     # HC2, since HC3 exceeds the classical error in any small table.
-    if not is_uneven and np.all(fit.errors["hc2"][slopes] < GROSS_FACTOR * fit.errors["classical"][slopes]):
+    if not varies and np.all(fit.errors["hc2"][slopes] < GROSS_FACTOR * fit.errors["classical"][slopes]):
         return Finding("ok", THRESHOLD, size, "even" if size < THRESHOLD else "chance", details)
-    effect = error_change(fit, errors_of(fit, "classical"), errors_of(fit, "hc3"))
-    reason = "uneven" if is_uneven else "some_rows"
-    if fit.kind == "classical":
-        return Finding(
-            "attention", THRESHOLD, size, reason, details, effect, None, Remedy("std_errors", "hc3")
-        )
-    return Finding("handled", THRESHOLD, size, reason, details, effect)
+    return Finding("handled", THRESHOLD, size, "uneven" if varies else "some_rows", details)
 
 
-def measure(fit: Fit) -> Finding:
-    return judged(fit, breusch_pagan(fit))
+def is_uneven(fit: Fit) -> bool:
+    return judged(fit, breusch_pagan(fit)).status != "ok"
 
 
-def check(fit: Fit) -> tuple[Finding, Test]:
+def check(stakes: Stakes) -> tuple[Finding, Test]:
     """The finding, and the Breusch-Pagan test."""
+    fit = stakes.fit
     test = breusch_pagan(fit)
     finding = judged(fit, test)
-    if finding.status == "handled" and spread_ratio(fit) > SPREAD_THRESHOLD:
-        remedy = cure(fit, logged_formulas(fit), measure)
-        finding = replace(finding, remedy=remedy)
-    return finding, test
+    if finding.status != "handled":
+        return finding, test
+    if fit.kind == "classical":
+        finding = replace(finding, remedy={"std_errors": "hc3"})
+        return concluded(finding, stakes.changes(fit.with_errors("hc3"))), test
+    formulas = logged_formulas(fit) if spread_ratio(fit) > SPREAD_THRESHOLD else []
+    return replace(finding, remedy=cure(fit, formulas, is_uneven)), test

@@ -1,4 +1,4 @@
-"""Does one row decide a coefficient? Rows are named and refitted without, and never dropped."""
+"""Does one row decide an effect? Rows are named and refitted without, and never dropped."""
 
 from dataclasses import replace
 
@@ -6,18 +6,17 @@ import numpy as np
 
 from leastwise.arrays import Array
 from leastwise.checks.evidence import OUTLYING, unchecked
-from leastwise.checks.refits import changes, cure, logged_formulas
+from leastwise.checks.refits import cure, logged_formulas
+from leastwise.checks.stakes import Stakes, concluded
 from leastwise.estimate.fit import Fit
 from leastwise.results.checks import (
     Finding,
     InfluentialRow,
-    Pull,
-    Refit,
 )
 
-# How far leaving one row out moves a slope, in the classical errors of the fit without it (DFBETAS).
+# How far leaving one row out moves an effect, in the classical errors of the fit without it (DFBETAS).
 THRESHOLD = 1.0
-MOST_NAMED = 5
+MOST_NAMED, MOST_MEASURED = 5, 3000
 FEWEST_SPARE_ROWS = 3
 LARGEST_SHOWN = 1e6
 
@@ -29,60 +28,62 @@ def largest(values: Array, count: int) -> Array:
     return top[np.lexsort((top, -values[top]))]
 
 
-def shifts(fit: Fit) -> Array:
-    return np.asarray(np.minimum(fit.sandwich.shift / fit.spread_without, LARGEST_SHOWN))
+def shifts(fit: Fit, directions: Array) -> tuple[Array, Array]:
+    """The rows that could move a figure most, and how far each does. Leverage one counts as infinite."""
+    free = np.where(fit.alone, np.nan, 1 - fit.leverage)
+    reach = np.where(fit.alone, np.inf, np.abs(fit.studentized) / np.sqrt(free))
+    places = largest(reach * np.sqrt(fit.leverage + 1e-300), MOST_MEASURED)
+    basis = fit.system.block(places) @ fit.solution.inverse
+    pulls = np.abs(basis @ directions.T / np.linalg.norm(directions, axis=1)).max(axis=1, initial=0)
+    return places, np.where(pulls > 1e-7, np.maximum(pulls, 1e-7) * reach[places], 0)
 
 
-def culprits(fit: Fit) -> Array:
+def culprits(fit: Fit, places: Array, sizes: Array) -> Array:
     """The rows past the threshold, worst first, and with them any gross outlier that pulls half as hard."""
-    sizes = np.where(fit.alone, np.inf, shifts(fit))
     top = largest(sizes, MOST_NAMED)
     is_past = sizes[top] > THRESHOLD
-    is_outlier = (sizes[top] > THRESHOLD / 2) & (np.abs(fit.studentized[top]) > OUTLYING)
-    return np.asarray(top[is_past | (is_outlier & is_past.any())])
+    is_outlier = (sizes[top] > THRESHOLD / 2) & (np.abs(fit.studentized[places[top]]) > OUTLYING)
+    return np.asarray(places[top[is_past | (is_outlier & is_past.any())]])
 
 
-def measure(fit: Fit) -> Finding:
-    rows = fit.design.table.rows
-    if finding := unchecked(fit, THRESHOLD, FEWEST_SPARE_ROWS):
-        return finding
-    sizes = shifts(fit)
-    worst = int(np.nanargmax(sizes))
-    details = Pull(
-        rows[worst], int(np.sum(fit.alone | (sizes > THRESHOLD))), sorted(rows[fit.alone])[:MOST_NAMED]
-    )
-    named = sorted(rows[culprits(fit)])
-    if sizes[worst] > THRESHOLD:
-        return Finding("attention", THRESHOLD, sizes[worst], "moves", details, rows=named)
-    if fit.alone.any():
-        return Finding("attention", THRESHOLD, None, "alone", details, rows=named)
-    return Finding("ok", THRESHOLD, sizes[worst], "steady", details)
+def slope_shifts(fit: Fit) -> tuple[Array, Array]:
+    return shifts(fit, fit.solution.loadings[fit.system.slopes])
 
 
-def check(fit: Fit, curved: list[str]) -> Finding:
+def is_swayed(fit: Fit) -> bool:
+    return fit.has_noise and bool(slope_shifts(fit)[1].max() > THRESHOLD)
+
+
+def check(stakes: Stakes, curved: list[str]) -> Finding:
     """`curved` is the formula that mends a curve, if any: a missed curve makes its ends influential."""
-    finding = measure(fit)
-    if finding.status != "attention":
-        return finding
-    named = culprits(fit)
-    effect = effect_without(fit, named)
+    fit = stakes.fit
+    if too_little := unchecked(fit, THRESHOLD, FEWEST_SPARE_ROWS):
+        return too_little
+    places, sizes = shifts(fit, stakes.directions)
+    if is_elsewhere := sizes.max() <= THRESHOLD:
+        own_size, (places, sizes) = sizes.max(), slope_shifts(fit)
+        if sizes.max() <= THRESHOLD:
+            return Finding("ok", THRESHOLD, own_size, "steady")
+    named = culprits(fit, places, sizes)
+    size = None if fit.alone[named[0]] else min(sizes.max(), LARGEST_SHOWN)
+    finding = Finding(
+        "ok", THRESHOLD, size, "alone" if size is None else "moves", rows=sorted(fit.design.table.rows[named])
+    )
+    if is_elsewhere:
+        return replace(finding, reason="elsewhere")
     # Rows that pull in opposite directions hide each other when they are left out together.
-    if len(named) > 1 and finding.reason == "moves" and movement(effect) < THRESHOLD:
-        worst = effect_without(fit, named[:1])
-        effect = worst if movement(worst) > 2 * movement(effect) else effect
-    remedy = None
-    if finding.reason == "moves":
-        remedy = cure(fit, [*curved, *logged_formulas(fit, fit.design.formula.predictor_uses)], measure)
-    return replace(finding, refit=effect, remedy=remedy)
-
-
-def effect_without(fit: Fit, places: Array) -> Refit | None:
-    other = fit.without(places)
-    return replace(changes(fit, other), rows=sorted(fit.design.table.rows[places])) if other else None
-
-
-def movement(effect: Refit | None) -> float:
-    return effect.largest.move if effect and effect.largest else 0.0
+    for some in [named, named[:1]][: len(named)]:
+        if other := fit.without(some):
+            tried = concluded(
+                replace(finding, rows=sorted(fit.design.table.rows[some])), stakes.changes(other)
+            )
+            finding = tried if tried.changed or not finding.change else finding
+        if finding.changed:
+            break
+    if finding.status == "attention" and size is not None:
+        formulas = [*curved, *logged_formulas(fit, fit.design.formula.predictor_uses)]
+        return replace(finding, remedy=cure(fit, formulas, is_swayed))
+    return finding
 
 
 def influential_rows(fit: Fit, count: int = 10) -> list[InfluentialRow]:

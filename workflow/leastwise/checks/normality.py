@@ -7,13 +7,15 @@ from scipy import special, stats
 
 from leastwise.arrays import Array
 from leastwise.checks.evidence import OUTLYING, STRICT_P, unchecked
-from leastwise.checks.refits import cure, error_change, errors_of, logged_formulas
+from leastwise.checks.refits import cure, logged_formulas
+from leastwise.checks.stakes import Stakes, concluded
 from leastwise.estimate.fit import Fit
 from leastwise.results.checks import (
     Finding,
     Shape,
     Test,
 )
+from leastwise.results.effects import Estimate
 
 # One less the squared correlation in the Q-Q plot.
 THRESHOLD = 0.05
@@ -56,9 +58,9 @@ def judged(fit: Fit, test: Test) -> Finding:
     return Finding("attention", THRESHOLD, size, "skewed" if abs(skewness) > 0.7 else "tails", details)
 
 
-def resampled_multipliers(fit: Fit) -> Array:
-    """What takes the place of Student's t for each term, when the noise is drawn from these residuals."""
-    system = fit.system
+def resampled(stakes: Stakes) -> list[Estimate]:
+    """Each effect's interval, with margins as they are when the noise is drawn from these residuals."""
+    fit, system = stakes.fit, stakes.fit.system
     pool = np.sort(fit.standardized[~fit.alone])
     basis = system.block(slice(None)) @ fit.solution.inverse
     basis = basis[np.lexsort((fit.standardized.round(9), fit.leverage.round(9)))]  # Whatever the rows' order.
@@ -67,35 +69,37 @@ def resampled_multipliers(fit: Fit) -> Array:
     spread = np.sqrt(
         np.maximum(np.sum(noise**2, axis=1) - np.sum(projected**2, axis=1), 1e-12) / system.df_residual
     )
-    loadings = fit.solution.loadings
-    t = projected @ (loadings.T / np.linalg.norm(loadings, axis=1)) / spread[:, None]
-    low, high = np.quantile(
-        t, [(1 - fit.inference.confidence) / 2, (1 + fit.inference.confidence) / 2], axis=0
-    )
-    return np.asarray(np.where(fit.estimate > 0, high, -low))  # The side of the interval that faces zero.
+    t = projected @ (stakes.directions.T / np.linalg.norm(stakes.directions, axis=1)) / spread[:, None]
+    tail = (1 - fit.inference.confidence) / 2
+    low, high = np.quantile(t, [tail, 1 - tail], axis=0) / fit.multiplier(np.array([system.df_residual]))
+    return [
+        replace(
+            each,
+            ci_low=each.estimate - up * (each.estimate - each.ci_low),
+            ci_high=each.estimate - down * (each.ci_high - each.estimate),
+        )
+        for each, down, up in zip(stakes.reported, low, high, strict=True)
+    ]
 
 
-def measure(fit: Fit) -> Finding:
-    return judged(fit, shapiro_wilk(fit))
+def is_abnormal(fit: Fit) -> bool:
+    return fit.has_noise and judged(fit, shapiro_wilk(fit)).status != "ok"
 
 
 def outliers_at_fault(fit: Fit) -> Array:
     """The few rows, if any, without which the residuals look normal."""
     places = np.flatnonzero(np.abs(fit.studentized) > OUTLYING)
     other = fit.without(places) if 0 < len(places) <= MOST_OUTLIERS else None
-    cured = other and (not other.has_noise or measure(other).status == "ok")
+    cured = other and not is_abnormal(other)
     return np.sort(fit.design.table.rows[places if cured else []])
 
 
-def check(fit: Fit, curved: list[str]) -> tuple[Finding, Test]:
+def check(stakes: Stakes, curved: list[str]) -> tuple[Finding, Test]:
     """The finding, and the Shapiro-Wilk test. `curved` is the formula that mends a curve, if any."""
-    test = shapiro_wilk(fit)
+    fit, test = stakes.fit, shapiro_wilk(stakes.fit)
     finding = judged(fit, test)
     if finding.status != "attention":
         return finding, test
-    errors, multiplier = errors_of(fit, fit.kind)
-    effect = error_change(
-        fit, (errors, multiplier), (errors * resampled_multipliers(fit) / multiplier, multiplier)
-    )
-    remedy = cure(fit, [*curved, *logged_formulas(fit)], measure)
-    return replace(finding, rows=list(outliers_at_fault(fit)), errors=effect, remedy=remedy), test
+    remedy = cure(fit, [*curved, *logged_formulas(fit)], is_abnormal)
+    finding = replace(finding, rows=list(outliers_at_fault(fit)), remedy=remedy)
+    return concluded(finding, stakes.changes_to(resampled(stakes))), test

@@ -1,12 +1,10 @@
-"""Trying a fit again another way, and what that does to its conclusions."""
+"""Other formulas to try, and which of them may be offered."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-import numpy as np
-
-from leastwise.arrays import Array
+from leastwise.answers.scale import typical_miss
 from leastwise.estimate.fit import Fit
-from leastwise.results.checks import Change, ErrorChange, Finding, Refit, Remedy
+from leastwise.results.checks import Remedy
 
 
 def trials(fit: Fit, formulas: Iterable[str]) -> Iterator[tuple[str, Fit]]:
@@ -41,53 +39,9 @@ def is_positive(fit: Fit, name: str) -> bool:
     )
 
 
-def cure(
-    fit: Fit, formulas: Iterable[str], measure: Callable[[Fit], Finding], good: Collection[str] = ("ok",)
-) -> Remedy | None:
-    """The first of these formulas under which the check no longer finds the problem."""
+def cure(fit: Fit, formulas: Iterable[str], has_problem: Callable[[Fit], bool]) -> Remedy | None:
+    """The first of these formulas that ends the problem and misses by no more, in the response's units."""
     for text, other in trials(fit, formulas):
-        if (finding := measure(other)).status in good:
-            return Remedy("formula", text, finding.size)
+        if typical_miss(other) <= typical_miss(fit) and not has_problem(other):
+            return {"formula": text}
     return None
-
-
-def changes(fit: Fit, other: Fit, focus: str | None = None, ignore: Collection[str] = ()) -> Refit:
-    """The slope that moves most, or the one in focus, and each that changes its verdict."""
-    names, places = fit.system.names, {name: place for place, name in enumerate(other.system.names)}
-    slopes = [place for place in fit.system.slopes if names[place] not in ignore]
-    before, after = fit.excludes_zero(), other.excludes_zero()
-
-    def change(place: int, there: int) -> Change:
-        move = abs(other.estimate[there] - fit.estimate[place]) / fit.errors["classical"][place]
-        now = after[there] if other.has_noise else None
-        return Change(
-            names[place],
-            fit.estimate[place],
-            other.estimate[there],
-            move,
-            fit.error[place],
-            before[place],
-            now,
-        )
-
-    every = [change(place, places[names[place]]) for place in slopes if names[place] in places]
-    largest = max(every, key=lambda each: (each.term == focus, each.move), default=None)
-    flips = [
-        each for each in every if each.excludes_zero not in (None, each.excluded_zero) and each is not largest
-    ]
-    return Refit(largest, flips, [names[place] for place in slopes if names[place] not in places])
-
-
-def error_change(fit: Fit, before: tuple[Array, float], after: tuple[Array, float]) -> ErrorChange:
-    """From one pair of errors and multiplier to another."""
-    slopes, names = fit.system.slopes, fit.system.names
-    ratios = np.maximum(after[0][slopes], 1e-300) / np.maximum(before[0][slopes], 1e-300)
-    worst = int(np.argmax(np.abs(np.log(ratios))))
-    was, now = (np.abs(fit.estimate) > errors * multiplier for errors, multiplier in (before, after))
-    lose = [names[place] for place in slopes if was[place] and not now[place]]
-    gain = [names[place] for place in slopes if now[place] and not was[place]]
-    return ErrorChange(names[slopes[worst]], ratios[worst], lose, gain)
-
-
-def errors_of(fit: Fit, kind: str) -> tuple[Array, float]:
-    return fit.errors[kind], fit.multiplier(kind)

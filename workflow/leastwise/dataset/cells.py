@@ -1,5 +1,6 @@
 """What every reader hands over: cells whose meaning is not settled yet."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, Self
@@ -79,4 +80,5 @@ class Source(Protocol):
     def caption_places(self) -> list[int]:
         """The columns in which a row of totals would have its label."""
 
-    def read(self, places: Sequence[int], as_text: set[int]) -> Body: ...
+    def read(self, places: Sequence[int], as_text: set[int], enough: float = math.inf) -> Body:
+        """Where that saves time, it stops soon after `enough` rows."""

@@ -1,5 +1,6 @@
 """CSV and its relatives: the separator, the header, the footer, and the pieces in between."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -82,13 +83,13 @@ class Delimited:
     def caption_places(self) -> list[int]:
         return [place for place in grid.caption_places(self.preview) if place < len(self.header.names)]
 
-    def read(self, places: Sequence[int], as_text: set[int]) -> Body:
+    def read(self, places: Sequence[int], as_text: set[int], enough: float = math.inf) -> Body:
         typed = set()
         if MarkEvidence.of(self, self.settings.decimal).file_mark == ".":
             typed = {place for place in places if place not in as_text and self.starts_with_numbers(place)}
         row_bytes = TYPED_CELL_BYTES * len(typed) + TEXT_CELL_BYTES * (len(places) - len(typed))
         expected = self.path.stat().st_size * self.start[:100_000].count("\n") / len(self.start[:100_000])
-        limits.require_memory(expected * row_bytes, f"Reading {self.path.name}")
+        limits.require_memory(min(expected, enough) * row_bytes, f"Reading {self.path.name}")
 
         reader = self.piece_reader(places)
 
@@ -108,6 +109,8 @@ class Delimited:
                         parts[place].append(cells)
                     row += piece.records
                     progress.show(f"{row:,} rows")
+                    if row > enough:
+                        break
                     if row > 2 * expected:  # A packed file's size says little about its rows.
                         expected = row
                         limits.require_memory(row * row_bytes, f"Reading {self.path.name}")

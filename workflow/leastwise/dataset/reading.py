@@ -1,6 +1,7 @@
 """Find the header, take the used columns, convert each once."""
 
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,9 +90,16 @@ def open_source(data: Any, names: Iterable[str], read: Read) -> Source:
 
 
 def read_table(
-    source: Source, uses: dict[str, Use], read: Read, refused: dict[str, InputError] | None = None
+    source: Source,
+    uses: dict[str, Use],
+    read: Read,
+    refused: dict[str, InputError] | None = None,
+    enough: float = math.inf,
 ) -> Reading:
-    """With `refused`, a column that cannot be read is entered there and stops nothing."""
+    """With `refused`, a column that cannot be read is entered there and stops nothing.
+
+    Rows after row `enough` may be left unread.
+    """
     header = source.header
     places = {name: header.place(name) for name in uses}
     for listed in (read.missing, read.real):
@@ -100,7 +108,13 @@ def read_table(
                 header.resolve(name)
     captions = source.caption_places() if read.totals != "keep" else []
     as_text = {places[name] for name, use in uses.items() if use.labels}
-    body = source.read(sorted({*places.values(), *captions}), as_text)
+    body = source.read(sorted({*places.values(), *captions}), as_text, enough)
+    if len(body.rows) > enough:
+        first = body.rows <= enough
+        body.rows, body.columns = (
+            body.rows[first],
+            {at: each.take(first) for at, each in body.columns.items()},
+        )
     drop_repeated_headers(body, header.names)
     if not len(body.rows):
         raise InputError(f"{header.file} has a header and no rows.", "Put the data below the column names.")

@@ -1,5 +1,6 @@
 """Tables that carry their own types: Parquet and data frames. Their rows count from 1."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,7 +49,7 @@ class Typed:
     def caption_places(self) -> list[int]:
         return [place for place, name in enumerate(self.stored_names) if name and self.is_text[place]][:2]
 
-    def read(self, places: Sequence[int], as_text: set[int]) -> Body:
+    def read(self, places: Sequence[int], as_text: set[int], enough: float = math.inf) -> Body:
         limits.require_memory(self.row_count * len(places) * CELL_BYTES, f"Reading {self.header.file}")
         columns = dict(zip(places, self.columns(places, as_text), strict=True))
         return Body(np.arange(1, len(columns[places[0]].numbers) + 1), columns, self.notes)

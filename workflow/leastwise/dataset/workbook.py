@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
+import math
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -94,7 +95,7 @@ class Workbook:
     def caption_places(self) -> list[int]:
         return [place for place in grid.caption_places(self.preview) if place < len(self.header.names)]
 
-    def read(self, places: Sequence[int], as_text: set[int]) -> Body:
+    def read(self, places: Sequence[int], as_text: set[int], enough: float = math.inf) -> Body:
         last_row, last_column = self.sheet.end
         limits.require_memory((last_row + 1) * (last_column + 1) * CELL_BYTES, f"Reading {self.path.name}")
         first = self.layout.first_row

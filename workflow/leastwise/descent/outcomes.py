@@ -59,10 +59,10 @@ def plane(training: Training, fit: Fit) -> Plane | None:
     circle, loadings = np.stack([np.cos(angles), np.sin(angles)]), fit.solution.loadings[pair]
     contour = fit.scaled_sigma * np.linalg.qr(loadings.T, mode="r").T @ circle
     region = None
-    if fit.has_noise:
-        lengths = np.linalg.norm(loadings, axis=1)[:, None]
-        variances, axes = np.linalg.eigh((loadings / lengths) @ fit.sandwich.middle @ (loadings / lengths).T)
-        radius = np.sqrt(2 * special.fdtri(2, fit.df, fit.inference.confidence))
+    lengths = np.linalg.norm(loadings, axis=1)[:, None]
+    if np.isfinite(df := fit.df[pair].min()):
+        variances, axes = np.linalg.eigh(fit.covariance.between(loadings / lengths))
+        radius = np.sqrt(2 * special.fdtri(2, df, fit.inference.confidence))
         region = radius * lengths * (axes * np.sqrt(np.maximum(variances, 0))) @ circle
     names = [fit.system.names[place] for place in pair]
     return Plane(names, fit.estimate[pair], contour, region, training.main.run.path[:, pair].T)

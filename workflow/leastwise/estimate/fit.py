@@ -1,7 +1,7 @@
 """A fitted model with its inference."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,10 @@ from scipy import linalg, special
 
 from leastwise.arrays import Array
 from leastwise.dataset.names import Header
+from leastwise.dataset.table import Table
 from leastwise.design.matrix import Design
 from leastwise.errors import InputError, quoted
+from leastwise.estimate.covariance import Covariance
 from leastwise.estimate.least_squares import LeastSquares, solve
 from leastwise.estimate.sandwich import FULL_LEVERAGE, Sandwich, sandwich
 from leastwise.estimate.system import System, factorise
@@ -18,6 +20,8 @@ from leastwise.formula.terms import parse_formula
 from leastwise.results.effects import Estimate
 from leastwise.results.summary import JointTest
 from leastwise.settings import Inference
+
+MOST_OWN_DF = 500
 
 
 @dataclass(frozen=True)
@@ -74,13 +78,17 @@ class Fit:
     def largest_gap(self, coefficients: Array) -> float:
         return float(np.abs(self.gaps(coefficients)).max()) if self.has_noise else np.nan
 
-    def degrees(self, kind: str) -> int:
-        """Of the t distribution behind p-values and intervals."""
-        return self.clusters - 1 if kind == "cluster" else self.df_residual
-
     @property
-    def df(self) -> int:
-        return self.degrees(self.kind)
+    def covariance(self) -> Covariance:
+        return self.sandwich.covariances[self.kind]
+
+    @cached_property
+    def df(self) -> Array:
+        """Of the t distribution behind each coefficient's p-value and interval."""
+        return self.degrees(self.solution.loadings)
+
+    def degrees(self, directions: Array) -> Array:
+        return self.covariance.degrees(directions) if self.has_noise else np.full(len(directions), np.nan)
 
     @property
     def estimate(self) -> Array:
@@ -98,13 +106,10 @@ class Fit:
     def has_noise(self) -> bool:
         return self.solution.variance > 0
 
-    def multiplier(self, kind: str | None = None) -> float:
+    def multiplier(self, df: Array) -> Array:
         """The half-width of an interval, in standard errors."""
-        df = self.degrees(kind or self.kind)
-        return float(special.stdtrit(df, (1 + self.inference.confidence) / 2)) if self.has_noise else np.nan
-
-    def excludes_zero(self, kind: str | None = None) -> Array:
-        return np.asarray(np.abs(self.estimate) > self.multiplier(kind) * self.errors[kind or self.kind])
+        distinct, places = np.unique(df, return_inverse=True)
+        return np.asarray(special.stdtrit(distinct, (1 + self.inference.confidence) / 2)[places])
 
     @cached_property
     def t(self) -> Array:
@@ -145,14 +150,17 @@ class Fit:
         leverage = np.where(self.alone, np.nan, self.sandwich.leverage)
         return np.asarray(self.standardized**2 * leverage / (1 - leverage) / len(self.estimate))
 
-    def predicted(self, block: Array) -> tuple[Array, Array]:
-        """The mean and its chosen standard error, for rows of the whole design. `block` is overwritten."""
+    def predicted(self, block: Array) -> tuple[Array, Array, Array]:
+        """The mean, its error and its multiplier, for rows of the whole design. `block` is overwritten."""
         system = self.system
         scaled = system.scaled(block)
         basis = scaled @ self.solution.inverse
-        variance = np.maximum(np.einsum("ij,ij->i", basis @ self.sandwich.middle, basis), 0)
         mean = system.response_shift + system.response_scale * (scaled @ self.solution.scaled)
-        return mean, system.response_scale * np.sqrt(variance)
+        # Each row's own df would cost too much in a long table, so all take the lowest of a sample.
+        step = 1 if len(basis) <= MOST_OWN_DF else len(basis) // 20
+        df = self.degrees(basis[::step])
+        df = df if step == 1 else np.full(len(basis), np.fmin.reduce(df))
+        return mean, system.response_scale * np.sqrt(self.covariance.variances(basis)), self.multiplier(df)
 
     @cached_property
     def recipe(self) -> Array:
@@ -188,18 +196,10 @@ class Fit:
                 if values is None
                 else np.array(values)
             )
-            directions = own @ self.solution.loadings
-            error = np.sqrt(
-                np.maximum(np.einsum("ij,ij->i", directions @ self.sandwich.middle, directions), 0)
-            )
-            error, df = (
-                np.where(np.isfinite(value), error, np.nan),
-                np.full(len(rows), self.df if self.has_noise else np.nan),
-            )
-            half, p = (
-                error * special.stdtrit(df, (1 + self.inference.confidence) / 2),
-                2 * special.stdtr(df, -np.abs(value / error)),
-            )
+            directions = np.where(np.isfinite(value)[:, None], own @ self.solution.loadings, 0)
+            error = np.where(np.isfinite(value), np.sqrt(self.covariance.variances(directions)), np.nan)
+            df = self.degrees(directions)
+            half, p = error * self.multiplier(df), 2 * special.stdtr(df, -np.abs(value / error))
             figures = np.column_stack([value, error, df, p, value - half, value + half])
         return [Estimate(*row) for row in figures.tolist()]
 
@@ -226,16 +226,28 @@ class Fit:
         return self.test_along(basis[new].T, (values / lengths) @ mixes[:, new] / sizes[new])
 
     def test_along(self, basis: Array, along: Array) -> JointTest:
-        statistic, squares = (
-            np.nan,
+        count, squares = (
+            len(along),
             float(along @ along) * self.system.response_scale**2 * self.design.mean_weight,
         )
-        if self.has_noise:
-            variances, axes = np.linalg.eigh(basis.T @ self.sandwich.middle @ basis)
-            # With fewer clusters than coefficients, some combination has no variance to judge it by.
-            if variances[0] > 1e-10 * self.solution.variance:
-                statistic = float(np.sum((along @ axes) ** 2 / variances) / len(along))
-        return JointTest(statistic, len(along), special.fdtrc(len(along), self.df, statistic), squares)
+        between = self.covariance.between(basis.T)
+        if not self.has_noise or not np.isfinite(between).all():
+            return JointTest(np.nan, count, np.nan, squares)
+        variances, axes = np.linalg.eigh(between)
+        # With fewer clusters than coefficients, some combination has no variance to judge it by.
+        if variances[0] <= 1e-10 * self.solution.variance:
+            return JointTest(np.nan, count, np.nan, squares)
+        statistic = float(np.sum((along @ axes) ** 2 / variances) / count)
+        df = 1 / np.mean(1 / self.degrees((basis @ axes).T))
+        # These two are variances of few degrees of freedom, so the statistic is Hotelling's.
+        spare = df - count + 1 if self.kind in ("cr2", "ewc") else df
+        return JointTest(statistic, count, special.fdtrc(count, spare, statistic * spare / df), squares)
+
+    def with_errors(self, kind: str) -> "Fit":
+        own = self.sandwich
+        if kind not in own.covariances:
+            own = sandwich(self.system, self.solution, kind, self.lags)
+        return replace(self, kind=kind, sandwich=own)
 
     def refitted(self, build: Callable[[], Design]) -> "Fit | None":
         """A trial whose coefficients are not published, so the compressed rows will do."""
@@ -244,8 +256,8 @@ class Fit:
         except InputError:
             return None
 
-    def with_formula(self, text: str) -> "Fit | None":
-        table = self.design.table
+    def with_formula(self, text: str, table: Table | None = None) -> "Fit | None":
+        table = table or self.design.table
         header = Header(table.file, list(table.columns))
         return self.refitted(lambda: Design.of(parse_formula(text, header), table, self.design.roles))
 
@@ -257,10 +269,11 @@ class Fit:
 
 def fit_system(system: System, inference: Inference, *, is_trial: bool = False) -> Fit:
     design = system.design
+    for_series = "ewc" if inference.hac_lags is None else "hac"
     kind = inference.std_errors or (
-        "cluster" if design.roles.cluster else "hac" if design.roles.time else "hc3"
+        "cr2" if design.roles.cluster else for_series if design.roles.time else "hc3"
     )
-    lags = newey_west_lags(system, inference.hac_lags, required=kind == "hac")
+    lags = newey_west_lags(system, inference.hac_lags, required=kind in ("hac", "ewc"))
     clusters = 0 if design.clusters is None else int(design.clusters.max()) + 1
     if clusters == 1:
         raise InputError(
@@ -282,7 +295,7 @@ def newey_west_lags(system: System, chosen: int | None, *, required: bool) -> in
             return None
         raise InputError(
             f"Rows {table.rows[ties[0]]} and {table.rows[ties[0] + 1]} of {table.file} have the same "
-            f"{quoted(system.design.roles.time)}, and Newey-West errors need one row for each time.",
+            f"{quoted(system.design.roles.time)}, and errors for a series need one row for each time.",
             "For several series set `cluster` to the column that tells them apart, or keep one with `where`.",
         )
     if chosen is not None and chosen >= count:

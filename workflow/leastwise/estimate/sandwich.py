@@ -1,4 +1,4 @@
-"""Leverage, influence and every kind of standard error, from one pass over the rows.
+"""Leverage and the standard errors, most of them from one pass over the rows.
 
 Each covariance is loadings · middle · loadingsᵀ, where the middle is a sum over the rows of Q.
 """
@@ -10,7 +10,10 @@ from scipy import sparse
 
 from leastwise import limits
 from leastwise.arrays import Array
+from leastwise.estimate.clusters import bias_reduced
+from leastwise.estimate.covariance import Covariance, Middle
 from leastwise.estimate.least_squares import LeastSquares
+from leastwise.estimate.series import cosines, newey_west
 from leastwise.estimate.system import System
 
 HC_KINDS = ("hc0", "hc1", "hc2", "hc3")
@@ -20,12 +23,11 @@ FULL_LEVERAGE = 1 - 1e-9
 @dataclass(frozen=True)
 class Sandwich:
     leverage: Array
-    # The most that leaving the row out moves a slope, in classical errors.
-    shift: Array
     # How many rows each coefficient rests on, in effect.
     effective_rows: Array
     errors: dict[str, Array]
-    middle: Array
+    # The chosen kind's, and the others that cost nothing more.
+    covariances: dict[str, Covariance]
 
 
 def row_variances(solution: LeastSquares, rows: slice, leverage: Array, correction: float) -> Array:
@@ -42,7 +44,7 @@ def sandwich(system: System, solution: LeastSquares, kind: str, lags: int | None
     correction = count / (system.df_residual or np.nan)
     lengths = np.linalg.norm(solution.loadings, axis=1)
     directions = solution.loadings / lengths[:, None]
-    leverage, shift = np.empty(count), np.empty(count)
+    leverage = np.empty(count)
     clusters = system.design.clusters
     cluster_count = 0 if clusters is None else int(clusters.max()) + 1
     limits.require_memory(16 * cluster_count * width, "Summing over the clusters")
@@ -52,7 +54,6 @@ def sandwich(system: System, solution: LeastSquares, kind: str, lags: int | None
         leverage[rows] = own = np.minimum(np.einsum("ij,ij->j", basis, basis), 1)
         variances = row_variances(solution, rows, own, correction)
         shares = np.square(directions @ basis)
-        shift[rows] = np.sqrt(shares[system.slopes[0] :].max(axis=0) * variances[3])
         spread = basis * np.sqrt(variances[HC_KINDS.index(kind)]) if kind in HC_KINDS else basis[:, :0]
         sums = None
         if clusters is not None:
@@ -73,40 +74,23 @@ def sandwich(system: System, solution: LeastSquares, kind: str, lags: int | None
             cluster_sums[sums[0]] += sums[1]
     alone = np.hstack(lone)
     unseen = solution.variance * (alone @ alone.T)
-    middles = {}
+    df = system.df_residual
+    covariances: dict[str, Covariance] = {"classical": Middle(solution.variance * np.eye(width), df)}
+    if kind in HC_KINDS:
+        covariances[kind] = Middle(middle, df)
     if clusters is not None:
         small_sample = cluster_count / (cluster_count - 1) * correction * (count - 1) / count
-        middles["cluster"] = small_sample * (cluster_sums.T @ cluster_sums + unseen)
+        covariances["cluster"] = Middle(
+            small_sample * (cluster_sums.T @ cluster_sums + unseen), cluster_count - 1
+        )
+        if kind == "cr2":
+            covariances[kind] = bias_reduced(system, solution, clusters, leverage)
     if lags is not None:
-        middles["hac"] = correction * (newey_west(system, solution, lags) + unseen)
-    relative = dict(zip(HC_KINDS, diagonals, strict=True))
-    relative |= {name: np.einsum("ij,ij->i", directions @ each, directions) for name, each in middles.items()}
-    errors = {name: lengths * np.sqrt(np.maximum(each, 0)) for name, each in relative.items()}
+        covariances["hac"] = Middle(correction * (newey_west(system, solution, lags) + unseen), df)
+        if kind == "ewc":
+            covariances[kind] = cosines(system, solution, unseen)
+    relative = {name: each.variances(directions) for name, each in covariances.items()}
+    relative |= dict(zip(HC_KINDS, diagonals, strict=True))
+    errors = {name: lengths * np.sqrt(each) for name, each in relative.items()}
     errors["classical"] = solution.classical_errors
-    middles["classical"] = solution.variance * np.eye(width)
-    shift /= np.sqrt(solution.variance) or np.nan
-    return Sandwich(leverage, shift, 1 / fourths, errors, middles.get(kind, middle))
-
-
-def newey_west(system: System, solution: LeastSquares, lags: int) -> Array:
-    """Bartlett's weights are what the squares of moving sums of lags + 1 rows add up to."""
-    count = len(system)
-
-    def running_sums(rows: slice) -> Array:
-        """Rows before the first and after the last count as zeros."""
-        scores = np.zeros((len(system.kept), rows.stop - rows.start))
-        real = slice(max(rows.start, 0), min(rows.stop, count))
-        if real.start < real.stop:
-            scores[:, real.start - rows.start : real.stop - rows.start] = (
-                solution.inverse.T @ system.block(real).T
-            ) * solution.residual[real]
-        return np.cumsum(scores, axis=1)
-
-    def squares(rows: slice) -> tuple[Array]:
-        stop = rows.stop + (lags if rows.stop == count else 0)
-        sums = running_sums(slice(rows.start - lags - 1, stop))
-        windows = sums[:, lags + 1 :] - sums[:, : -lags - 1]
-        return (windows @ windows.T,)
-
-    limits.require_memory(64 * lags * len(system.kept), "So many Newey-West lags")
-    return system.design.total(squares, "Newey-West errors")[0] / (lags + 1)
+    return Sandwich(leverage, 1 / fourths, errors, covariances)

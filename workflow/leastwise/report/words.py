@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from functools import cache, partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from leastwise.figures.formats import has_intervals
 from leastwise.formula.tokens import without_backticks
 from leastwise.project import TEMPLATE
 from leastwise.report.sources import head
+from leastwise.results.checks import Remedy
 from leastwise.results.effects import Answer, Mean
 from leastwise.results.summary import Coefficient, Summary
 from leastwise.wording import differences, numbers, training
@@ -51,6 +53,15 @@ def told_variables(summary: Summary) -> set[str | None]:
         phrase for name in names - {*summary.story.order} for phrase in summary.spellings.get(name or "", [])
     )
     return names | {column for phrase in phrases for column in phrase.columns}
+
+
+def as_arguments(remedy: Remedy) -> str:
+    """For `leastwise run`, after the file."""
+    flags = (
+        [value] if key == "formula" else ["--" + key.replace("_", "-"), value]
+        for key, value in remedy.items()
+    )
+    return shlex.join(word for flag in flags for word in flag)
 
 
 def by_level(means: list[Mean], variable: str, names: Names) -> list[Mean]:
@@ -117,6 +128,8 @@ def templates() -> jinja2.Environment:
         "whole": numbers.count,
         "rough": numbers.rough,
         "as_yaml": as_yaml,
+        "as_arguments": as_arguments,
+        "times": numbers.times,
         "typed": without_backticks,
         "listing": listing,
         "var": as_var,
@@ -150,7 +163,7 @@ def sentence(macro: str, *arguments: Any, file: str = "sentences.html") -> str:
 
 
 def plain_verdict(names: Names) -> str:
-    return sentence("verdict", names.summary)
+    return sentence("verdict", names, file="verdicts.html")
 
 
 def plain_findings(names: Names) -> list[str]:

@@ -1,9 +1,19 @@
 """What the checks find. The report does the wording."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
+
+from leastwise.results.effects import Estimate
 
 type Status = Literal["ok", "handled", "attention", "unchecked"]
+# The gravest first.
+type ChangeKind = Literal[
+    "lost", "no_interval", "reverses", "loses", "moves", "gains", "wider", "narrower", "none"
+]
+CHANGES = get_args(ChangeKind.__value__)
+# Settings that were fitted and helped.
+type Remedy = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -13,57 +23,32 @@ class Test:
 
 
 @dataclass(frozen=True)
+class Question:
+    """The effect of a level, or of a rise by `step` (percent, if `is_relative`), or one coefficient."""
+
+    variable: str
+    step: float | None = None
+    is_relative: bool = False
+    level: str | None = None
+    against: str | None = None
+    within: str | None = None
+    within_level: str | None = None
+    is_term: bool = False
+
+    @property
+    def size(self) -> float:
+        """What multiplies the slope."""
+        return math.log1p((self.step or 0) / 100) if self.is_relative else self.step or 1
+
+
+@dataclass(frozen=True)
 class Change:
-    """One coefficient, before and after the model is fitted another way."""
+    """An effect as it is reported, and after allowing for a problem."""
 
-    term: str
-    before: float
-    after: float
-    # In classical standard errors.
-    move: float
-    error_before: float
-    excluded_zero: bool
-    excludes_zero: bool | None
-
-
-@dataclass(frozen=True)
-class Slope:
-    term: str
-    straight: float
-    error: float
-    at: list[float]
-    curved: list[float]
-
-
-@dataclass(frozen=True)
-class Refit:
-    largest: Change | None
-    flips: list[Change]
-    lost: list[str]
-    formula: str | None = None
-    typical_residuals: list[float] = field(default_factory=list)
-    slope: Slope | None = None
-    rows: list[int] = field(default_factory=list)
-    without: str | None = None
-
-
-@dataclass(frozen=True)
-class ErrorChange:
-    """From one kind of errors to another: the largest ratio, and the terms that change their verdict."""
-
-    term: str
-    ratio: float
-    lose: list[str]
-    gain: list[str]
-
-
-@dataclass(frozen=True)
-class Remedy:
-    """A setting that was fitted and helped, and the problem's size with it."""
-
-    key: str
-    value: str | int
-    size: float | None = None
+    question: Question
+    before: Estimate
+    after: Estimate
+    kind: ChangeKind
 
 
 @dataclass(frozen=True)
@@ -74,6 +59,10 @@ class Curve:
     p: float
     # The predictors, the most bent first.
     ranked: list[str]
+    # The typical miss without and with the remedy, and under it an effect in the lowest and highest third.
+    misses: list[float] = field(default_factory=list)
+    question: Question | None = None
+    ends: list[Estimate] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -84,14 +73,14 @@ class Spread:
 @dataclass(frozen=True)
 class Serial:
     correlation: float
-    lags: int
 
 
 @dataclass(frozen=True)
-class Clusters:
+class Structure:
+    """A column and its number of groups, or else how many columns were searched."""
+
+    column: str | None
     count: int
-    effective: float
-    jackknife: ErrorChange | None = None
 
 
 @dataclass(frozen=True)
@@ -100,17 +89,11 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Pull:
-    row: int
-    count: int
-    alone: list[int]
-
-
-@dataclass(frozen=True)
 class Tangle:
     term: str
     partners: list[str] = field(default_factory=list)
     joint_p: float | None = None
+    without: str | None = None
 
 
 @dataclass(frozen=True)
@@ -120,9 +103,10 @@ class Finding:
     size: float | None = None
     # Which of the check's sentences applies.
     reason: str = ""
-    details: Curve | Spread | Serial | Clusters | Shape | Pull | Tangle | None = None
-    errors: ErrorChange | None = None
-    refit: Refit | None = None
+    details: Curve | Spread | Serial | Structure | Shape | Tangle | None = None
+    # The gravest change that allowing for the problem makes, and how many effects change at all.
+    change: Change | None = None
+    changed: int = 0
     remedy: Remedy | None = None
     # The rows that its paragraph names, which the plots mark.
     rows: list[int] = field(default_factory=list)
@@ -143,3 +127,4 @@ class Diagnosis:
     gvif: dict[str, float]
     influential_rows: list[InfluentialRow]
     autocorrelations: list[float]
+    hinge: Change | None

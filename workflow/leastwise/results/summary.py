@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
-from leastwise.results.checks import Finding, InfluentialRow, Test
+from leastwise.results.checks import Change, Finding, InfluentialRow, Test
 from leastwise.results.descent import Convergence
 from leastwise.results.effects import Contrast, Effect, Importance, JointContrast, Mean, Pair, Story
 from leastwise.results.names import Spelling
@@ -182,6 +182,8 @@ class Summary:
     gvif: dict[str, float]
     influential_rows: list[InfluentialRow]
     checks: dict[str, Finding]
+    # A conclusion that hangs on the choice of errors.
+    hinge: Change | None
     notes: list[str]
     # What each name above is made of, the levels as readers expect them, and the file's own labels.
     spellings: dict[str, Spelling]

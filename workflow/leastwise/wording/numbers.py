@@ -65,6 +65,11 @@ def percent(share: float | None) -> str:
     return "over 99.9%" if 0.9995 <= share < 1 else significant(100 * share, 3 if share > 0.9 else 2) + "%"
 
 
+def times(ratio: float) -> str:
+    """Beyond a thousand, a ratio's digits say nothing."""
+    return "over 1,000" if ratio > 1000 else "under 0.001" if ratio < 0.001 else significant(ratio, 2)
+
+
 def count(value: float | None) -> str:
     return ABSENT if value is None else f"{value:,.0f}" if value < 1e6 else significant(value, 2)
 

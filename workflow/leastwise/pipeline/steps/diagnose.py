@@ -1,7 +1,11 @@
 from leastwise.checks.diagnosis import run_checks
+from leastwise.checks.stakes import Stakes
+from leastwise.design.spare import Spare
 from leastwise.estimate.fit import Fit
+from leastwise.estimate.prepared import Prepared
 from leastwise.results.checks import Diagnosis
+from leastwise.settings import Focus, Model
 
 
-def diagnose(fit: Fit) -> Diagnosis:
-    return run_checks(fit)
+def diagnose(model: Model, data: Prepared, fit: Fit, focus: Focus) -> Diagnosis:
+    return run_checks(Stakes(fit, focus.focus), Spare(model, data.sample))

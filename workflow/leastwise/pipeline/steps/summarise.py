@@ -62,6 +62,7 @@ def summarise(
         gvif=diagnosis.gvif,
         influential_rows=diagnosis.influential_rows,
         checks=diagnosis.checks,
+        hinge=diagnosis.hinge,
         notes=data.notes + terms.fit_notes(fit) + later_notes,
         spellings={inner.label: [phrase_of(inner)]}
         | spellings_of(design)
