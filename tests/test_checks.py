@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
+import leastwise
 from leastwise.checks import linearity
 from leastwise.estimate.fit import fit_system
 from leastwise.estimate.prepared import prepare
+from leastwise.report.words import plain_verdict
 from leastwise.settings import Inference, Model
-from support import estimates, refusal, summary
+from support import refusal, summary
 
 FORMULA = "y ~ a + b"
 
@@ -23,25 +25,47 @@ def statuses(result):
     return {name: check["status"] for name, check in result["checks"].items()}
 
 
-def test_sound_data_raise_nothing_and_independence_is_not_vouched_for():
-    assert statuses(summary(simulated(), FORMULA)) == {
-        **dict.fromkeys(["linearity", "equal_variance", "normality", "influence", "collinearity"], "ok"),
-        "independence": "unchecked",
-    }
+def banner(table, formula=FORMULA, **settings):
+    return plain_verdict(leastwise.fit(table, formula, **settings).names)
 
 
-def test_a_curve_in_a_weak_term_is_named_measured_and_mended():
+def test_sound_data_raise_nothing():
+    assert set(statuses(summary(simulated(), FORMULA)).values()) == {"ok"}
+    assert banner(simulated()) == "The checks found nothing that changes the conclusions."
+
+
+def test_a_curve_is_named_and_every_figure_is_from_the_offered_model():
     table = simulated(500, noise=lambda t: t.e + 0.5 * t.b**2 - 0.5 * t.b)
     check = summary(table, FORMULA)["checks"]["linearity"]
     assert (check["status"], check["details"]["term"]) == ("attention", "b")
-    assert check["remedy"]["value"] == "y ~ a + b + I(b ** 2)"
-    straight, cubic, square = (
-        smf.ols(FORMULA + more, table).fit() for more in ("", "+I(b**2)+I(b**3)", "+I(b**2)")
+    assert check["remedy"] == {"formula": "y ~ a + b + I(b ** 2)"}
+    straight, square = (smf.ols(FORMULA + more, table).fit() for more in ("", "+I(b**2)"))
+    assert check["details"]["misses"] == pytest.approx(np.sqrt([straight.scale, square.scale]))
+    thirds = table.b.groupby(pd.qcut(table.b, 3), observed=True).mean().to_numpy()[[0, 2]]
+    slopes = square.params["b"] + 2 * square.params.iloc[-1] * thirds
+    assert [each["estimate"] for each in check["details"]["ends"]] == pytest.approx(slopes)
+    assert statuses(summary(table, check["remedy"]["formula"]))["linearity"] == "ok"
+
+
+def test_a_curve_in_a_control_counts_only_if_it_changes_the_focus():
+    table = simulated(500, noise=lambda t: t.e + 0.4 * t.b**2)
+    check = summary(table, FORMULA, focus="a")["checks"]["linearity"]
+    assert (check["status"], check["reason"], check["change"]["kind"]) == ("ok", "curve", "none")
+    confounded = table.assign(a=0.4 * table.b**2 + np.sin(table.day), y=table.y - 2 * table.a)
+    assert "With a curve in b, the effect of a can no longer be told from zero" in banner(
+        confounded, focus="a"
     )
-    assert check["size"] == pytest.approx(1 - cubic.ssr / straight.ssr)
-    slopes = square.params["b"] + 2 * square.params.iloc[-1] * table.b.quantile([0.1, 0.9]).to_numpy()
-    assert check["refit"]["slope"]["curved"] == pytest.approx(slopes)
-    assert statuses(summary(table, check["remedy"]["value"]))["linearity"] == "ok"
+
+
+def test_a_yearly_wave_is_a_curve():
+    table = simulated(240).assign(y=lambda t: 8 * np.sin(t.day * np.pi / 6) + t.e)
+    check = summary(table, "y ~ day")["checks"]["linearity"]
+    assert (check["status"], check["remedy"]) == ("attention", {"formula": "y ~ bs(day, df=80)"})
+
+
+def test_no_remedy_misses_by_more_in_the_responses_own_units():
+    table = simulated(300).assign(a=lambda t: 1 + t.day / 10, y=lambda t: 3 * t.a * np.exp(t.e / 3))
+    assert [each["remedy"] for each in summary(table, "y ~ 0 + a")["checks"].values()] == [None] * 6
 
 
 def test_a_trifling_curve_in_a_large_table_is_significant_and_fine():
@@ -51,12 +75,16 @@ def test_a_trifling_curve_in_a_large_table_is_significant_and_fine():
 
 
 def test_a_fan_is_handled_by_robust_errors_and_not_by_classical_ones():
-    table = simulated(500, noise=lambda t: t.e * (0.2 + t.a.abs()))
+    table = simulated(500, noise=lambda t: t.e * t.a**2)
     assert statuses(summary(table, FORMULA))["equal_variance"] == "handled"
     check = summary(table, FORMULA, std_errors="classical")["checks"]["equal_variance"]
-    peer = smf.ols(FORMULA, table).fit()
-    assert (check["status"], check["remedy"]["value"], check["errors"]["term"]) == ("attention", "hc3", "a")
-    assert check["errors"]["ratio"] == pytest.approx(peer.HC3_se["a"] / peer.bse["a"])
+    assert (check["status"], check["remedy"], check["change"]["kind"]) == (
+        "attention",
+        {"std_errors": "hc3"},
+        "wider",
+    )
+    assert check["change"]["after"]["std_error"] == pytest.approx(smf.ols(FORMULA, table).fit().HC3_se["a"])
+    assert statuses(summary(table, FORMULA, std_errors="classical", focus="b"))["equal_variance"] == "ok"
 
 
 def test_a_term_whose_verdict_hangs_on_the_errors_is_pointed_out():
@@ -64,71 +92,66 @@ def test_a_term_whose_verdict_hangs_on_the_errors_is_pointed_out():
     peer = smf.ols(FORMULA, table).fit()
     table["y"] += (2.5 * peer.bse["b"] - peer.params["b"]) * table.b
     assert [term["depends_on_errors"] for term in summary(table, FORMULA)["terms"]] == [False, False, True]
+    assert "Whether the effect of b differs from zero hangs on the choice of errors" in banner(table)
+    assert "hangs" not in banner(table, focus="a")
 
 
-def test_skew_matters_in_a_small_table_only():
-    def skewed(table):
-        return np.exp(table.e)
-
-    assert statuses(summary(simulated(40, noise=skewed), FORMULA))["normality"] == "attention"
-    check = summary(simulated(5000, noise=skewed), FORMULA)["checks"]["normality"]
+def test_skew_matters_only_where_it_changes_a_conclusion():
+    check = summary(simulated(5000, noise=lambda t: np.exp(t.e)), FORMULA)["checks"]["normality"]
     assert (check["status"], check["reason"]) == ("ok", "enough_rows")
+    table = simulated(40, noise=lambda t: np.exp(t.e))
+    check = summary(table, FORMULA, focus="a")["checks"]["normality"]
+    assert (check["status"], check["reason"]) == ("ok", "skewed")
+    # The slope is moved to between the two intervals' lower ends.
+    between = (check["change"]["before"]["ci_low"] + check["change"]["after"]["ci_low"]) / 2
+    assert (
+        statuses(summary(table.assign(y=table.y - between * table.a), FORMULA, focus="a"))["normality"]
+        == "attention"
+    )
 
 
 def test_a_typo_is_named_by_its_spreadsheet_row_and_stays_in_the_fit(tmp_path):
     table = simulated(100)
-    table.loc[16, "a"] += 12
+    table.loc[16, ["a", "b"]] = table.a[16] + 12, 0
     table.to_csv(tmp_path / "typo.csv", index=False)
     result = summary(tmp_path / "typo.csv", FORMULA)
     check = result["checks"]["influence"]
-    assert (check["status"], check["refit"]["rows"], result["rows"]["used"]) == ("attention", [18], 100)
-    assert check["refit"]["largest"]["after"] == pytest.approx(
+    assert (check["status"], check["rows"], result["rows"]["used"]) == ("attention", [18], 100)
+    assert check["change"]["after"]["estimate"] == pytest.approx(
         smf.ols(FORMULA, table.drop(16)).fit().params["a"]
     )
 
 
-def test_a_slope_that_rests_on_one_row():
+def test_a_typo_in_a_control_is_told_under_a_green_banner():
+    table = simulated()
+    table.loc[0, ["a", "b"]] = 0, 12
+    check = summary(table, FORMULA, focus="a")["checks"]["influence"]
+    assert (check["status"], check["rows"]) == ("ok", [1])
+
+
+def test_an_effect_that_rests_on_one_row():
     table = simulated(11).assign(a=[8] * 10 + [19])
-    result = summary(table, "y ~ a")
-    assert result["checks"]["influence"]["refit"]["lost"] == ["a"]
-    assert statuses(result)["linearity"] == "unchecked"
+    assert "Without row 11, the effect of a cannot be estimated" in banner(table, "y ~ a")
+    levels = simulated(41).assign(town=["a"] + ["b", "c"] * 20)
+    assert "rests on too few rows" in repr(leastwise.fit(levels, "y ~ town"))
 
 
-def test_twins_are_named_and_a_square_is_not_mistaken_for_one():
-    table = simulated().assign(twin=lambda t: t.a + 0.02 * np.sin(t.day), year=lambda t: 2000 + t.b)
-    check = summary(table, "y ~ a + b + twin")["checks"]["collinearity"]
-    assert {check["details"]["term"], *check["details"]["partners"]} == {"a", "twin"}
-    assert statuses(summary(table, check["remedy"]["value"]))["collinearity"] == "ok"
+def test_twins_count_in_focus_and_the_focus_is_never_dropped():
+    table = simulated().assign(twin=lambda t: t.a + 0.02 * np.sin(t.day))
+    formula = "y ~ a + b + twin"
+    assert statuses(summary(table, formula))["collinearity"] == "attention"
+    assert statuses(summary(table, formula, focus="b"))["collinearity"] == "ok"
+    for focus, rest in (("a", "y ~ a + b"), ("twin", "y ~ b + twin")):
+        assert summary(table, formula, focus=focus)["checks"]["collinearity"]["remedy"] == {"formula": rest}
+
+
+def test_a_square_or_a_needed_term_is_no_twin():
+    table = simulated().assign(year=lambda t: 2000 + t.b, x=lambda t: 5 + t.a, square=lambda t: t.x**2)
     assert statuses(summary(table, "y ~ a * year + I(year**2)"))["collinearity"] == "ok"
-
-
-def test_drifting_series_are_refitted_on_their_changes():
-    table = simulated().assign(a=lambda t: t.a.cumsum(), y=lambda t: t.e.cumsum())
-    check = summary(table, "y ~ a", time="day")["checks"]["independence"]
-    assert (check["status"], check["reason"]) == ("attention", "persistent")
-    expected = smf.ols("y ~ a", table.diff().dropna()).fit().params["a"]
-    assert check["refit"]["largest"]["after"] == pytest.approx(expected)
-
-
-def test_mild_persistence_is_handled_only_by_newey_west():
-    table = simulated(400, noise=lambda t: t.e + 0.5 * t.e.shift(fill_value=0))
-    assert statuses(summary(table, FORMULA, time="day"))["independence"] == "handled"
-    assert (
-        summary(table, FORMULA, time="day", std_errors="hc3")["checks"]["independence"]["remedy"]["value"]
-        == "hac"
-    )
-
-
-def test_few_clusters_are_measured_by_leaving_each_out():
-    table = simulated(120).assign(city=lambda t: t.day % 6)
-    result = summary(table, "y ~ a", cluster="city")
-    check = result["checks"]["independence"]
-    slopes = np.array([smf.ols("y ~ a", table[table.city != city]).fit().params["a"] for city in range(6)])
-    jackknife = np.sqrt(5 / 6 * np.sum((slopes - estimates(result)["a"]) ** 2))
-    assert (check["status"], check["size"]) == ("attention", 6)
-    assert check["details"]["jackknife"]["ratio"] == pytest.approx(
-        jackknife / result["terms"][1]["std_error"]
-    )
+    check = summary(table, "y ~ x + square")["checks"]["collinearity"]
+    assert (check["status"], check["remedy"]) == ("ok", {"formula": "y ~ x + I(x ** 2)"})
+    needed = table.assign(twin=table.a + table.b / 5)
+    assert statuses(summary(needed.assign(y=table.y + table.b), "y ~ a + twin"))["collinearity"] == "handled"
 
 
 def test_a_tiny_table_is_not_vouched_for():
@@ -140,17 +163,17 @@ def test_a_tiny_table_is_not_vouched_for():
 
 def test_a_missing_intercept_is_not_called_a_curve():
     check = summary(simulated(), "y ~ 0 + a + b")["checks"]["linearity"]
-    assert (check["status"], check["reason"], check["remedy"]["value"]) == (
+    assert (check["status"], check["reason"], check["remedy"]) == (
         "attention",
         "no_constant",
-        FORMULA,
+        {"formula": FORMULA},
     )
 
 
 def test_one_cluster_is_refused_but_a_refit_that_leaves_one_is_not():
     table = simulated(20).assign(city=[1] + [0] * 19)
     table.loc[0, "a"] += 12
-    assert statuses(summary(table, FORMULA, cluster="city"))["influence"] == "attention"
+    assert statuses(summary(table, FORMULA, cluster="city", std_errors="cluster"))["influence"] == "attention"
     assert 'same value in "city"' in refusal(table[1:], FORMULA, cluster="city")
 
 
@@ -158,6 +181,6 @@ def test_a_fan_is_seldom_taken_for_a_curve():
     def is_curved(seed):
         table = simulated(500, seed, lambda t: t.e * (0.2 + t.a.abs()))
         system = prepare(Model(table, FORMULA)).system
-        return linearity.measure(fit_system(system, Inference())).status == "attention"
+        return linearity.is_curved(fit_system(system, Inference()))
 
     assert sum(map(is_curved, range(400))) <= 5

@@ -167,5 +167,5 @@ def test_95_percent_intervals_cover(noise, monkeypatch):
             ).system,
             Inference(),
         )
-        hits += abs(fit.estimate[1] - 2) < fit.multiplier() * fit.error[1]
+        hits += abs(fit.estimate[1] - 2) < fit.multiplier(fit.df)[1] * fit.error[1]
     assert 0.93 <= hits / trials <= 0.97
