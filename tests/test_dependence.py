@@ -148,6 +148,11 @@ def test_undeclared_order_is_found_by_a_date_or_in_the_file():
     assert (check["status"], check["reason"], check["remedy"]) == ("attention", "found_time", None)
 
 
+def test_a_missed_curve_in_a_sorted_file_is_no_series():
+    table = series(200, 0).drop(columns="day").sort_values("x").assign(y=lambda t: t.y + 2 * t.x**2)
+    assert independence(table)["status"] == "ok"
+
+
 def test_a_group_that_reverses_the_answer():
     table = schools().assign(kind=lambda t: np.resize(["a", "b", "c"], len(t)), step=lambda t: t.index % 3)
     table = table.assign(x=table.z + 4 * table.step, y=table.y + table.z - 8 * table.step)

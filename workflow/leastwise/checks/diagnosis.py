@@ -29,7 +29,7 @@ def run_checks(stakes: Stakes, spare: Spare) -> Diagnosis:
     findings["linearity"], tests["reset"] = linearity.check(stakes)
     curved = [remedy["formula"]] if (remedy := findings["linearity"].remedy) else []
     findings["equal_variance"], tests["breusch_pagan"] = equal_variance.check(stakes)
-    findings["independence"], tests["durbin_watson"] = independence.check(stakes, spare)
+    findings["independence"], tests["durbin_watson"] = independence.check(stakes, spare, curved)
     findings["normality"], tests["shapiro_wilk"] = normality.check(stakes, curved)
     findings["influence"] = influence.check(stakes, curved)
     findings["collinearity"] = collinearity.check(stakes)

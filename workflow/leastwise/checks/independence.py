@@ -71,8 +71,8 @@ def in_clusters(stakes: Stakes) -> Finding:
     return concluded(finding, stakes.changes_to(figures), otherwise)
 
 
-def check(stakes: Stakes, spare: Spare) -> tuple[Finding, Test]:
-    """The finding, and the Durbin-Watson statistic."""
+def check(stakes: Stakes, spare: Spare, curved: list[str]) -> tuple[Finding, Test]:
+    """The finding, and the Durbin-Watson statistic. `curved` is the formula that mends a curve, if any."""
     fit, roles = stakes.fit, stakes.fit.design.roles
     test = Test(durbin_watson(fit))
     if too_little := unchecked(fit, THRESHOLD):
@@ -80,5 +80,5 @@ def check(stakes: Stakes, spare: Spare) -> tuple[Finding, Test]:
     declared = in_clusters(stakes) if roles.cluster else in_time(stakes) if roles.time else None
     if declared and declared.status == "attention":
         return declared, test
-    found = search(stakes, spare, only_reversals=declared is not None)
+    found = search(stakes, spare, curved, only_reversals=declared is not None)
     return declared if declared and found.status != "attention" else found, test

@@ -16,6 +16,8 @@ from leastwise.results.checks import (
 
 # How far leaving one row out moves an effect, in the classical errors of the fit without it (DFBETAS).
 THRESHOLD = 1.0
+# Leaving out the largest residuals narrows any interval. That counts only from a row that pulls this hard.
+NARROWING_PULL = 1.5
 MOST_NAMED, MOST_MEASURED = 5, 3000
 FEWEST_SPARE_ROWS = 3
 LARGEST_SHOWN = 1e6
@@ -74,9 +76,13 @@ def check(stakes: Stakes, curved: list[str]) -> Finding:
     # Rows that pull in opposite directions hide each other when they are left out together.
     for some in [named, named[:1]][: len(named)]:
         if other := fit.without(some):
-            tried = concluded(
-                replace(finding, rows=sorted(fit.design.table.rows[some])), stakes.changes(other)
-            )
+            changes = [
+                replace(each, kind="none")
+                if each.kind == "narrower" and sizes.max() < NARROWING_PULL
+                else each
+                for each in stakes.changes(other)
+            ]
+            tried = concluded(replace(finding, rows=sorted(fit.design.table.rows[some])), changes)
             finding = tried if tried.changed or not finding.change else finding
         if finding.changed:
             break

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from leastwise.checks.refits import trials
 from leastwise.checks.serial import THRESHOLD, drifts, on_changes
 from leastwise.checks.stakes import Stakes, concluded
-from leastwise.checks.suspects import Search, Suspect
+from leastwise.checks.suspects import Search, Suspect, persistence
 from leastwise.dataset.table import Column
 from leastwise.design.sample import in_time_order
 from leastwise.design.spare import Spare
@@ -70,7 +71,7 @@ def tried(stakes: Stakes, suspect: Suspect, spare: Spare) -> Finding | None:
     return concluded(finding, list(filter(has_grown, changes)))
 
 
-def search(stakes: Stakes, spare: Spare, *, only_reversals: bool) -> Finding:
+def search(stakes: Stakes, spare: Spare, curved: list[str], *, only_reversals: bool) -> Finding:
     """The first finding that changes a conclusion, or else the first of all."""
     places, columns = spare.start
     if len(places) < FEWEST_ROWS or not stakes.figures:
@@ -78,7 +79,12 @@ def search(stakes: Stakes, spare: Spare, *, only_reversals: bool) -> Finding:
     looking, findings = Search(stakes, places, columns), []
     suspects = looking.reversals()
     if not only_reversals:
-        suspects += [*looking.times(), *looking.clusters(), *looking.file_order()]
+        times, order = looking.times(), looking.file_order()
+        # In a file sorted by a predictor, a missed curve makes neighbours alike.
+        for _, other in trials(stakes.fit, curved if order else []):
+            order = order if persistence(other.solution.residual[places]) else []
+            times = times if order else []
+        suspects += [*times, *looking.clusters(), *order]
     for suspect in dict.fromkeys(suspects):
         if finding := tried(stakes, suspect, spare):
             if finding.status == "attention":
