@@ -163,6 +163,11 @@ def test_a_group_that_reverses_the_answer():
     )
 
 
+def test_a_reversal_among_many_groups_must_outlast_clustering():
+    table = schools().assign(y=lambda t: t.y + t.z - 3 * t.x, x=lambda t: t.z + 2 * t.x)
+    assert independence(table)["remedy"] == {"formula": "y ~ x + school", "cluster": "school"}
+
+
 def test_noise_copies_of_the_response_and_sorting_by_it_raise_no_alarm():
     def is_calm(seed):
         table, random = series(200, 0, seed).drop(columns="day"), np.random.default_rng([seed, 1])

@@ -8,12 +8,15 @@ from scipy import special
 from leastwise.checks.refits import trials
 from leastwise.checks.serial import THRESHOLD, drifts, on_changes
 from leastwise.checks.stakes import Stakes, concluded
-from leastwise.checks.suspects import Search, Suspect, persistence
+from leastwise.checks.suspects import FEWEST_CLUSTERS, Search, Suspect, persistence
+from leastwise.dataset.names import Header
 from leastwise.dataset.table import Column
+from leastwise.design.matrix import Design
 from leastwise.design.sample import in_time_order
 from leastwise.design.spare import Spare
 from leastwise.estimate.fit import Fit
-from leastwise.results.checks import Change, Finding, Structure
+from leastwise.formula.terms import parse_formula
+from leastwise.results.checks import Change, Finding, Remedy, Structure
 from leastwise.text import as_category, typeable
 
 FEWEST_ROWS = 20
@@ -28,21 +31,33 @@ def has_grown(change: Change) -> bool:
     return bool(ratio > MATERIAL_RATIO and special.chdtrc(df, df * ratio**2) < RATIO_CHANCE)
 
 
-def allowing(fit: Fit, suspect: Suspect, column: Column) -> Fit | None:
-    """As the offered setting would fit it, which leaves out the rows where the column is empty."""
-    design = fit.design
-    design = replace(
-        design, table=replace(design.table, columns=design.table.columns | {column.name: column})
+def offer(fit: Fit, suspect: Suspect, column: Column) -> Remedy:
+    """The settings that allow for it. A term of many groups is clustered too, or its errors would mislead."""
+    roles, is_term = fit.design.roles, suspect.role in ("reversal", "term")
+    settings = {"formula": fit.design.formula.spelt(add=as_term(column))} if is_term else {}
+    if not (roles.cluster or roles.time or (is_term and suspect.groups < FEWEST_CLUSTERS)):
+        role, kind = ("time", "ewc") if suspect.role == "time" else ("cluster", "cr2")
+        settings |= {role: column.name} | ({"std_errors": kind} if fit.inference.std_errors else {})
+    return settings
+
+
+def allowing(fit: Fit, settings: Remedy, column: Column) -> Fit | None:
+    """As those settings would fit it, which leaves out the rows where the column is empty."""
+    design, kind = fit.design, settings.get("std_errors", fit.inference.std_errors)
+    table = replace(design.table, columns=design.table.columns | {column.name: column}).take(~column.gaps)
+    roles = replace(
+        design.roles,
+        cluster=settings.get("cluster", design.roles.cluster),
+        time=settings.get("time", design.roles.time),
     )
-    design = design.take(~column.gaps) if column.gaps.any() else design
-    if suspect.role in ("reversal", "term"):
-        return fit.with_formula(design.formula.spelt(add=as_term(column)), design.table)
-    fit = replace(fit, inference=replace(fit.inference, std_errors=None))
-    if suspect.role == "cluster":
-        return fit.refitted(lambda: replace(design, roles=replace(design.roles, cluster=column.name)))
-    roles = replace(design.roles, time=column.name)
-    order = np.searchsorted(design.table.rows, in_time_order(design.table, roles).rows)
-    return fit.refitted(lambda: replace(design.take(order), roles=roles))
+
+    def build() -> Design:
+        text, header = settings.get("formula"), Header(table.file, list(table.columns))
+        return Design.of(
+            parse_formula(text, header) if text else design.formula, in_time_order(table, roles), roles
+        )
+
+    return replace(fit, inference=replace(fit.inference, std_errors=kind)).refitted(build)
 
 
 def as_term(column: Column) -> str:
@@ -53,17 +68,17 @@ def tried(stakes: Stakes, suspect: Suspect, spare: Spare) -> Finding | None:
     fit, role = stakes.fit, suspect.role
     numbered = Column(ROW_NUMBER, "numbers", fit.design.table.rows.astype(float))
     column = spare.whole(suspect.column) if suspect.column else numbered
-    if not column or not (other := allowing(fit, suspect, column)) or not other.has_noise:
+    if not column:
+        return None
+    remedy = offer(fit, suspect, column)
+    if not (other := allowing(fit, remedy, column)) or not other.has_noise:
         return None
     details = Structure(suspect.column, other.clusters if role == "cluster" else suspect.groups)
     finding, changes = Finding("ok", THRESHOLD, suspect.size, f"found_{role}", details), stakes.changes(other)
+    finding = replace(finding, remedy=remedy if suspect.column else None)
     if role in ("reversal", "term"):
         changes = [each for each in changes if role == "term" or each.kind == "reverses"]
-        remedy = {"formula": fit.design.formula.spelt(add=as_term(column))}
-        return concluded(replace(finding, remedy=remedy), changes) if changes else None
-    if suspect.column:
-        errors = {"std_errors": other.kind} if fit.inference.std_errors else {}
-        finding = replace(finding, remedy={role: suspect.column, **errors})
+        return concluded(finding, changes) if changes else None
     if role == "time" and drifts(suspect.size, len(fit.system)):
         return replace(
             concluded(finding, on_changes(stakes, other)), status="attention", reason="found_drift"

@@ -9,7 +9,6 @@ from scipy import linalg, special
 
 from leastwise.arrays import Array
 from leastwise.dataset.names import Header
-from leastwise.dataset.table import Table
 from leastwise.design.matrix import Design
 from leastwise.errors import InputError, quoted
 from leastwise.estimate.covariance import Covariance
@@ -256,8 +255,8 @@ class Fit:
         except InputError:
             return None
 
-    def with_formula(self, text: str, table: Table | None = None) -> "Fit | None":
-        table = table or self.design.table
+    def with_formula(self, text: str) -> "Fit | None":
+        table = self.design.table
         header = Header(table.file, list(table.columns))
         return self.refitted(lambda: Design.of(parse_formula(text, header), table, self.design.roles))
 
