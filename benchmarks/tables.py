@@ -82,7 +82,7 @@ SHAPES = {
     "500 terms": Shape(50_000, columns=494, used=494, has_peer=True),
     "1,000 levels": Shape(100_000, columns=5, used=5, levels=1000, has_peer=True),
     "10,000 clusters": Shape(MILLION, {"cluster": "cluster"}),
-    "Newey-West, shuffled": Shape(MILLION, {"time": "time"}),
+    "a series, shuffled": Shape(MILLION, {"time": "time"}),
     "weights": Shape(MILLION, {"weights": "weights"}),
     "compare, 2 rivals": Shape(
         MILLION, {"compare": {"few": formula(3), "curved": formula() + " + I(x1**2)"}}

@@ -120,6 +120,9 @@ def predict_rows(data: Any, model: Model, fit: Fit) -> Predicted:
         "low": value - half,
         "high": value + half,
     }
+    flags["no interval, since the mean rests on one cluster"] = (
+        np.isnan(error) & np.isfinite(value) & (fit.kind == "cr2")
+    )
     columns = {name: pa.array(each, from_pandas=True) for name, each in numbers.items()}
     table = pa.table({"row": new.table.rows, **columns, "note": row_notes(flags | ranges)})
     if beyond.any():
