@@ -4,6 +4,8 @@ analyses:
     title: Three days of ice-cream sales
     data: data/three-days.csv
     formula: sales ~ temperature
+    # Small plain steps, so that the descent can be watched.
+    descent: {optimizer: plain, start: zeros, learning_rate: 0.2}
   icecream:
     title: Ice cream and the weather (Hildreth and Lu, 1960)
     data: data/icecream.csv

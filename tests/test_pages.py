@@ -135,14 +135,63 @@ def test_the_explorer_diverges_past_the_limit_by_keyboard(browser, site, name):
         return [mark.get_attribute("d") for mark in page.locator("#explorer .live").all()]
 
     assert (loss_fell(), "Diverges" in page.inner_text("#explorer-status")) == (True, False)
-    for control, key in (("step", "Home"), ("momentum", "Space"), ("scale", "Space"), ("rate", "End")):
+    for control, key in (
+        ("step", "ArrowLeft"),
+        ("step", "End"),
+        ("momentum", "Space"),
+        ("scale", "Space"),
+        ("rate", "End"),
+    ):
         before = drawn()
         page.press(f"#explorer-{control}", key)
-        assert all(old != new for old, new in zip(before, drawn(), strict=True)), control
+        assert before != drawn(), control
     assert (loss_fell(), "Diverges" in page.inner_text("#explorer-status")) == (False, True)
     page.press("#explorer-play", "Enter")
     page.locator("#explorer-step-value", has_text=re.compile("^[2-9]$")).wait_for()
     assert complaints == []
+
+
+def test_the_explorer_keeps_its_step_names_its_sliders_and_tells_crawling_from_overshooting(browser, site):
+    page, _ = opened(browser, site, "three-days")
+    rate, step = (page.get_by_role("slider", name=name) for name in ("Learning rate", "Step"))
+    for key in ("Home", "ArrowRight", "ArrowRight"):
+        step.press(key)
+    rate.press("Home")
+    assert (page.inner_text("#explorer-step-value"), page.inner_text("#explorer-status")[:6]) == (
+        "2",
+        "Crawls",
+    )
+    assert page.get_attribute("[data-chart=path] .stops", "d").count("M") == 3
+    for key in ("End", "ArrowLeft", "ArrowLeft"):
+        rate.press(key)
+    assert (page.inner_text("#explorer-step-value"), page.inner_text("#explorer-status")[:10]) == (
+        "2",
+        "Overshoots",
+    )
+
+
+def test_after_back_the_explorers_controls_and_picture_agree(browser, site):
+    page, _ = opened(browser, site, "penguins")
+
+    def state():
+        return page.input_value("#explorer-rate"), page.get_attribute("[data-chart=loss] .live", "d")
+
+    states = [state()]
+    page.press("#explorer-rate", "End")
+    states.append(state())
+    page.goto((site / "reports/site/index.html").as_uri())
+    page.go_back()
+    page.wait_for_timeout(200)
+    assert state() in states
+
+
+def test_method_tells_the_run_that_happened_and_the_index_tells_divergence(site):
+    plain, usual = (visible_text(site.page(name)) for name in ("three-days", "penguins"))
+    assert [("by the plain rule:" in each, "started at random" in each) for each in (plain, usual)] == [
+        (True, False),
+        (False, True),
+    ]
+    assert "Gradient descent diverged" in visible_text(site.page("index"))
 
 
 def test_without_javascript_the_static_figures_remain(browser, site):

@@ -5,8 +5,9 @@
   const unpack = (text) => new Int16Array(Uint8Array.from(atob(text), (sign) => sign.charCodeAt(0)).buffer);
   const data = JSON.parse(part("data").textContent);
   const [rate, step, scale, momentum, play, status] = ["rate", "step", "scale", "momentum", "play", "status"].map(part);
-  const tones = { converged: "ok", step_limit: "unchecked", diverged: "attention" };
-  let run, timer;
+  const tones = { converged: "ok", step_limit: "unchecked", overshoots: "unchecked", diverged: "attention" };
+  // The step that the reader chose, which outlasts a change of run.
+  let run, timer, wanted = Infinity;
 
   function draw() {
     const frame = Number(step.value);
@@ -15,6 +16,8 @@
     for (const chart of ["loss", "path"].filter((name) => run[name])) {
       const places = unpack(run[chart]).subarray(0, 2 * frame + 2);
       mark(chart, "live").setAttribute("d", `M${places.join(" ")}`);
+      const stops = Array.from({ length: frame + 1 }, (_, at) => `M${places[2 * at]} ${places[2 * at + 1]}h1`);
+      mark(chart, "stops").setAttribute("d", stops.join(""));
       mark(chart, "head").setAttribute("d", `M${places.subarray(-2).join(" ")}h1`);
     }
     const heights = unpack(run.fit).subarray(frame * data.across.length);
@@ -32,11 +35,16 @@
     pause();
     run = data.runs[(2 * scale.checked + momentum.checked) * data.shares.length + Number(rate.value)];
     step.max = run.steps.length - 1;
-    step.value = step.max;
+    step.value = run.steps.findLastIndex((each) => each <= wanted);
     part("rate-value").textContent = run.rate;
     rate.setAttribute("aria-valuetext", run.rate);
     status.textContent = status.dataset[run.status].replace("{steps}", run.steps.at(-1)).replace("{limit}", run.limit);
     status.className = `verdict ${tones[run.status]}`;
+    draw();
+  }
+
+  function chooseStep() {
+    wanted = step.value === step.max ? Infinity : run.steps[step.value];
     draw();
   }
 
@@ -47,12 +55,14 @@
     draw();
     timer = setInterval(() => {
       step.stepUp();
-      draw();
+      chooseStep();
       if (step.value === step.max) pause();
     }, 160);
   });
-  step.addEventListener("input", () => (pause(), draw()));
+  step.addEventListener("input", () => (pause(), chooseStep()));
   for (const control of [rate, scale, momentum]) control.addEventListener("input", choose);
   document.getElementById("explorer").hidden = false;
   choose();
+  // After Back, a browser may put old values into the controls without any input event.
+  addEventListener("pageshow", choose);
 })();

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import special
 
 from leastwise.arrays import Array
-from leastwise.descent.training import EXPLORER_SHARES, Training, Trial
+from leastwise.descent.trainer import Trial
+from leastwise.descent.training import EXPLORER_SHARES, Training
 from leastwise.estimate.fit import Fit
 from leastwise.results.descent import Convergence, Outcome
 from leastwise.results.plots import DescentPlots, Explorer, Line, Plane, Replay
@@ -25,6 +26,7 @@ def outcome(trial: Trial, fit: Fit) -> Outcome:
         learning_rate=run.rate,
         largest_stable_rate=run.limit,
         decay=run.decay,
+        is_overshooting=trial.is_overshooting,
     )
 
 
@@ -35,7 +37,9 @@ def convergence(training: Training, fit: Fit) -> Convergence:
         tolerance=training.settings.tolerance,
         loss=training.main.run.losses[-1],
         slow_terms=[fit.system.names[place] for place in training.slow_columns] if is_slow else [],
-        predicted_steps_with_defaults=training.momentum_steps,
+        start=training.settings.start,
+        first_step=training.first_step,
+        advice=training.advice,
         raw_condition=training.conditions[False],
         standardised_condition=training.conditions[True],
         race=[outcome(trial, fit) for trial in training.race],

@@ -1,15 +1,16 @@
 """The training that the settings ask for, and the experiments that explain it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from leastwise.arrays import Array
-from leastwise.descent.forecast import predicted_steps, slow_columns
-from leastwise.descent.loop import Run, train
+from leastwise.descent.advice import advice
+from leastwise.descent.forecast import slow_columns
 from leastwise.descent.surface import Surface
-from leastwise.descent.tuning import Optimizer, tuned
+from leastwise.descent.trainer import Trainer, Trial
+from leastwise.descent.tuning import tuned
 from leastwise.estimate.system import System
+from leastwise.results.descent import Advice, FirstStep
 from leastwise.settings import Descent
 
 RACE = (("plain", False), ("plain", True), ("momentum", True), ("adam", True), ("minibatch", True))
@@ -21,19 +22,12 @@ WIDE = 350
 
 
 @dataclass(frozen=True)
-class Trial:
-    run: Run
-    standardised: bool
-    # Set when the run was stopped short and the eigenvalues tell the rest.
-    predicted_steps: float | None
-
-
-@dataclass(frozen=True)
 class Training:
     settings: Descent
     names: list[str]
     main: Trial
-    momentum_steps: float | None
+    first_step: FirstStep
+    advice: Advice | None
     slow_columns: list[int]
     telling_columns: list[int]
     # Condition numbers of the Hessian, by whether the columns are standardised.
@@ -49,59 +43,21 @@ class Training:
         return [["step", "loss", *self.names], *([step, loss, *weights] for step, loss, weights in steps)]
 
 
-@dataclass(frozen=True)
-class Trainer:
-    """Every run starts from the same coefficients."""
-
-    settings: Descent
-    start: Array
-
-    def trial(self, surface: Surface, optimizer: Optimizer, steps: int, thinning: float = 0.04) -> Trial:
-        run = train(
-            surface,
-            optimizer,
-            self.start,
-            max_steps=steps,
-            tolerance=self.settings.tolerance,
-            thinning=thinning,
-        )
-        # Runs use weights that average one, and users' rates go with the weights as given.
-        if optimizer.limit:
-            mean_weight = surface.system.design.mean_weight
-            run = replace(run, rate=run.rate / mean_weight, limit=optimizer.limit / mean_weight)
-        return Trial(run, surface.standardised, None)
-
-    def forecast(self, surface: Surface, optimizer: Optimizer) -> float | None:
-        return predicted_steps(surface, optimizer, self.start, self.settings.tolerance)
-
-    def finished(self, surface: Surface, optimizer: Optimizer, steps: int) -> Trial:
-        trial = self.trial(surface, optimizer, steps)
-        if trial.run.status != "step_limit" or optimizer.name not in ("plain", "momentum"):
-            return trial
-        predicted = self.forecast(surface, optimizer)
-        return replace(trial, predicted_steps=predicted and max(predicted, steps + 1))
-
-    def optimizer(self, surface: Surface, name: str, rate: float | None = None) -> Optimizer:
-        return tuned(surface, name, rate, batch_size=self.settings.batch_size, seed=self.settings.seed)
-
-
 def train_neuron(system: System, settings: Descent) -> Training:
     surfaces = {scale: Surface(system, scale) for scale in (False, True)}
     own, standard, width = surfaces[settings.scale], surfaces[True], len(system.kept)
-    start = np.zeros(width)
-    if settings.start == "random":
-        start = own.in_data_units(np.random.default_rng(settings.seed).normal(size=width))
-    trainer = Trainer(settings, start)
-    rate = None
-    if not isinstance(settings.learning_rate, str):
-        rate = settings.learning_rate * (1 if settings.optimizer == "adam" else system.design.mean_weight)
-    main = trainer.finished(own, trainer.optimizer(own, settings.optimizer, rate), settings.max_steps)
+    trainer = Trainer.of(surfaces, settings)
+    main = trainer.finished(*trainer.asked_for(), settings.max_steps)
 
     def budget(steps: int) -> int:
         return max(steps // 8, int(steps * min(1, (WIDE / width) ** 2)))
 
     def entrant(name: str, scale: bool) -> Trial:
-        if (name, scale, rate, main.run.status) == (settings.optimizer, settings.scale, None, "converged"):
+        if (name, scale, "auto") == (
+            settings.optimizer,
+            settings.scale,
+            settings.learning_rate,
+        ) and main.run.status == "converged":
             return main
         return trainer.finished(surfaces[scale], trainer.optimizer(surfaces[scale], name), budget(RACE_STEPS))
 
@@ -114,14 +70,17 @@ def train_neuron(system: System, settings: Descent) -> Training:
         settings=settings,
         names=system.names,
         main=main,
-        momentum_steps=trainer.forecast(standard, tuned(standard, "momentum")),
+        first_step=trainer.first_step(),
+        advice=advice(surfaces, settings, main),
         slow_columns=slow_columns(own),
         telling_columns=list(range(width)) if width <= 2 else sorted(map(int, slow[:2])),
         conditions={scale: surface.condition for scale, surface in surfaces.items()},
         race=[entrant(name, scale) for name, scale in RACE],
         sweep={
             name: trainer.finished(standard, tuned(standard, "plain", each), budget(SWEEP_STEPS))
-            for name, each in sweep_rates(standard).items()
+            for name, each in sweep_rates(
+                trainer.optimizer(standard, "plain").rate, 2 / standard.steepest
+            ).items()
         },
         explorer=[
             trainer.trial(surface, tuned(surface, name, share * limit), budget(EXPLORER_STEPS), thinning=0.16)
@@ -133,11 +92,6 @@ def train_neuron(system: System, settings: Descent) -> Training:
     )
 
 
-def sweep_rates(surface: Surface) -> dict[str, float]:
-    best, limit = tuned(surface, "plain").rate, 2 / surface.steepest
-    return {
-        "small": best / 10,
-        "best": best,
-        "oscillating": limit - (limit - best) / 10,
-        "past": 1.05 * limit,
-    }
+def sweep_rates(best: float, limit: float) -> dict[str, float]:
+    """The first takes about ten times the best one's steps, and the third about three times."""
+    return {"small": best / 10, "best": best, "oscillating": limit - (limit - best) / 3, "past": 1.05 * limit}

@@ -30,6 +30,11 @@ class Optimizer:
     update: Callable[[Array, Any], tuple[Array, Any]]
     state: Any
 
+    @property
+    def has_forecast(self) -> bool:
+        """Whether the eigenvalues tell how a run goes."""
+        return self.name in ("plain", "momentum")
+
 
 def tuned(
     surface: Surface, name: str, rate: float | None = None, *, batch_size: int = 32, seed: int = 0

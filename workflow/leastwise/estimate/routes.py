@@ -42,7 +42,7 @@ def by_hand(system: System) -> ByHand | None:
     if len(system.kept) != 2 or not design.formula.intercept:
         return None
     x = np.concatenate(list(design.sweep(lambda rows: design.block(rows)[:, system.kept[1]], "Summing")))
-    weights = np.ones(len(x)) if design.root_weights is None else design.root_weights**2
+    weights = np.ones(len(x)) if design.root_weights is None else design.mean_weight * design.root_weights**2
     mean_x, mean_y = np.average(x, weights=weights), np.average(design.response, weights=weights)
     products, squares = weights @ ((x - mean_x) * (design.response - mean_y)), weights @ (x - mean_x) ** 2
     slope = products / squares

@@ -7,6 +7,7 @@ from matplotlib.patches import Circle
 
 from leastwise.figures.canvas import ALERT, FAINT, GREY, Canvas, Easel
 from leastwise.figures.windows import falling_axes, logged, plane_window
+from leastwise.results.descent import Outcome
 from leastwise.results.plots import DescentPlots, Line, Plane
 from leastwise.wording.names import Names
 from leastwise.wording.training import RATES, entrant
@@ -14,13 +15,17 @@ from leastwise.wording.training import RATES, entrant
 EXCESS = "excess loss, L/n"
 
 
-def falling(title: str, y_label: str, curves: list[Line], labels: list[str], easel: Easel) -> Canvas:
+def falling(
+    title: str, y_label: str, curves: list[Line], labels: list[str], ends: list[Outcome], easel: Easel
+) -> Canvas:
     curves = list(map(logged, curves))
     canvas = Canvas(*falling_axes(curves), "step", y_label, easel, title)
     for index, (steps, values) in enumerate(curves):
         style = canvas.series(index, labels[index] if labels else None)
         canvas.line(steps, values, gid=f"curve-{len(canvas.axes.lines)}", **style)
-        canvas.markers(steps[-1], values[-1], style["color"])
+        status = ends[index].status
+        if status != "diverged":
+            canvas.markers(steps[-1], values[-1], style["color"], is_hollow=status == "step_limit")
     return canvas
 
 
@@ -42,23 +47,35 @@ def path(plane: Plane, names: Names, easel: Easel) -> Canvas:
 
 
 def training_figures(drawn: DescentPlots, names: Names, easel: Easel) -> Iterator[tuple[str, Canvas]]:
-    summary = names.summary
-    yield "loss", falling("The loss", EXCESS, [drawn.loss], [], easel)
+    summary, runs = names.summary, names.summary.descent
+    yield "loss", falling("The loss", EXCESS, [drawn.loss], [], [runs], easel)
     title = "The coefficients" if len(drawn.distances) == len(summary.terms) else "The slowest coefficients"
     unit = "standard errors" if summary.fit.has_noise else "scaled distance"
     curves = [(drawn.loss[0], distance) for distance in drawn.distances.values()]
     yield (
         "coefficient-paths",
-        falling(title, f"{unit} from least squares", curves, list(map(names.of, drawn.distances)), easel),
+        falling(
+            title,
+            f"{unit} from least squares",
+            curves,
+            list(map(names.of, drawn.distances)),
+            [runs] * len(curves),
+            easel,
+        ),
     )
     if drawn.plane:
         yield "path", path(drawn.plane, names, easel)
     yield (
         "race",
-        falling("Five ways to train", EXCESS, drawn.race, list(map(entrant, summary.descent.race)), easel),
+        falling("Five ways to train", EXCESS, drawn.race, list(map(entrant, runs.race)), runs.race, easel),
     )
     rates = [RATES[name] for name in drawn.sweep]
-    yield "learning-rates", falling("Four learning rates", EXCESS, list(drawn.sweep.values()), rates, easel)
+    yield (
+        "learning-rates",
+        falling(
+            "Four learning rates", EXCESS, list(drawn.sweep.values()), rates, list(runs.sweep.values()), easel
+        ),
+    )
 
 
 def neuron(easel: Easel) -> Figure:

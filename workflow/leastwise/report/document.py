@@ -112,7 +112,14 @@ class Contents:
 
     def for_filter(self) -> str:
         colours = [self.brand.primary, self.brand.foreground]
-        given = {"title": self.title, "colours": colours, "shown": self.shown, "pieces": self.pieces}
+        summary = self.names.summary
+        facts = [summary.descent.optimizer, "weighted" if summary.is_weighted else "unweighted"]
+        given = {
+            "title": self.title,
+            "colours": colours,
+            "shown": [*self.shown, *facts],
+            "pieces": self.pieces,
+        }
         return json.dumps(given, ensure_ascii=False)
 
     def all_text(self) -> str:

@@ -11,7 +11,7 @@ from leastwise.figures.axis import Axis
 from leastwise.figures.windows import falling_axes, logged, plane_window
 from leastwise.report.explorer_chart import Chart
 from leastwise.results.plots import DescentPlots, Explorer
-from leastwise.wording import numbers
+from leastwise.wording import training
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,14 @@ def explorer(plots: DescentPlots) -> Stage:
             charts["path"].line(*ring, style="contour")
         charts["path"].points(*plane.centre, style="target end")
     for name in charts.keys() - {"fit"}:
-        charts[name].path("", "line own live").path("", "dots own end head")
+        charts[name].path("", "line own live").path("", "dots own stops").path("", "dots own end head")
     frames = [
         {
-            "status": each.outcome.status,
-            "rate": numbers.significant(each.outcome.learning_rate),
-            "limit": numbers.significant(each.outcome.largest_stable_rate),
+            "status": "overshoots"
+            if each.outcome.status == "step_limit" and each.outcome.is_overshooting
+            else each.outcome.status,
+            "rate": training.rate(each.outcome),
+            "limit": training.limit(each.outcome),
             "steps": each.loss[0].tolist(),
             "loss": packed(charts["loss"].place(*logged(each.loss))),
             "path": packed(charts["path"].place(*each.path)) if plane else "",

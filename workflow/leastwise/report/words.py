@@ -148,6 +148,9 @@ def templates() -> jinja2.Environment:
         "own_units": differences.in_own_units,
         "elasticity": differences.elasticity,
         "entrant": training.entrant,
+        "rate": training.rate,
+        "limit": training.limit,
+        "to_paste": training.to_paste,
     }
     environment.globals |= {"head": head, "OPTIMIZERS": training.OPTIMIZERS, "RATES": training.RATES}
     return environment
@@ -163,7 +166,8 @@ def sentence(macro: str, *arguments: Any, file: str = "sentences.html") -> str:
 
 
 def plain_verdict(names: Names) -> str:
-    return sentence("verdict", names, file="verdicts.html")
+    said = (sentence(macro, names, file="verdicts.html") for macro in ("verdict", "astray"))
+    return " ".join(filter(None, said))
 
 
 def plain_findings(names: Names) -> list[str]:

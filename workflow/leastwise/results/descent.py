@@ -1,6 +1,9 @@
 """How the neuron's runs ended, measured against the estimate that it never saw."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+type Cause = Literal["few_steps", "small_rate", "overshoots", "blows_up", "raw", "narrow", "loose"]
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,27 @@ class Outcome:
     learning_rate: float
     largest_stable_rate: float | None
     decay: float
+    is_overshooting: bool
+
+
+@dataclass(frozen=True)
+class FirstStep:
+    """Of the first few terms, on the columns that the neuron trains on."""
+
+    response_centre: float
+    response_spread: float
+    start: list[float]
+    gradient: list[float]
+    after: list[float]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Changes to the `descent` settings, with which the run converged in so many steps."""
+
+    cause: Cause
+    settings: dict[str, str | float]
+    steps: int
 
 
 @dataclass(frozen=True)
@@ -23,7 +47,9 @@ class Convergence(Outcome):
     tolerance: float
     loss: float
     slow_terms: list[str]
-    predicted_steps_with_defaults: float | None
+    start: str
+    first_step: FirstStep
+    advice: Advice | None
     raw_condition: float
     standardised_condition: float
     race: list[Outcome]

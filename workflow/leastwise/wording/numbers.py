@@ -2,6 +2,8 @@
 
 import math
 
+from leastwise.rounding import rounded_up
+
 ABSENT = "–"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -75,5 +77,6 @@ def count(value: float | None) -> str:
 
 
 def rough(value: float) -> str:
-    """A count to two digits."""
+    """A count to two digits, and never less than it."""
+    value = rounded_up(value, 2)
     return to_place(value, max(magnitude(value) - 1, 0))
