@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy import signal
+from threadpoolctl import threadpool_limits
 
 from leastwise.estimate.fit import fit_system
 from leastwise.estimate.prepared import prepare
@@ -66,4 +67,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

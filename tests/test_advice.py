@@ -42,7 +42,9 @@ def test_every_offered_line_converges_in_the_steps_that_it_says(seed):
     again = summary(table, weights=weights, descent=descent | yaml.safe_load(line)["descent"])["descent"]
     assert (again["status"], again["steps"]) == ("converged", int(steps.replace(",", "")))
     if stable := re.search(r"largest stable rate is ([\d.e-]*\d)", text):
-        at_limit = summary(table, weights=weights, descent=descent | {"learning_rate": float(stable[1]), "max_steps": 300})
+        at_limit = summary(
+            table, weights=weights, descent=descent | {"learning_rate": float(stable[1]), "max_steps": 300}
+        )
         assert at_limit["descent"]["status"] != "diverged"
 
 
@@ -52,7 +54,8 @@ def test_the_four_rates_do_what_their_row_says_and_the_best_is_the_best(seed):
     result = leastwise.fit(table, FORMULA, weights=weights)
     told = list(result.summary["descent"]["sweep"].values())
     rates = [
-        float(each) for each in re.findall(r"</th><td[^>]*>([^<]*)", piece(result, "convergence.html", "sweep"))
+        float(each)
+        for each in re.findall(r"</th><td[^>]*>([^<]*)", piece(result, "convergence.html", "sweep"))
     ]
 
     def run(rate):

@@ -173,7 +173,7 @@ def test_a_missing_intercept_is_not_called_a_curve():
 def test_one_cluster_is_refused_but_a_refit_that_leaves_one_is_not():
     table = simulated(20).assign(city=[1] + [0] * 19)
     table.loc[0, "a"] += 12
-    assert statuses(summary(table, FORMULA, cluster="city", std_errors="cluster"))["influence"] == "attention"
+    assert statuses(summary(table, FORMULA, cluster="city", std_errors="cluster"))["influence"] == "unchecked"
     assert 'same value in "city"' in refusal(table[1:], FORMULA, cluster="city")
 
 

@@ -24,7 +24,7 @@ def test_run_says_the_verdict_and_the_path_and_the_function_gives_the_same(proje
     )
     assert output.splitlines()[-1] == "Report: reports/site/shop.html"
     assert len(output.splitlines()) < 8
-    assert "Not checked: independence" in output
+    assert "The checks found nothing" in output
     monkeypatch.chdir(project.folder)
     before = set(project.folder.rglob("*"))
     settings = {

@@ -245,9 +245,7 @@ def test_the_first_screen_gives_the_answer_and_the_method_works_the_sums(site):
     assert "sales = −2.667 + 1.25 × temperature" in text
     assert "too few rows to check" in text
     assert "ω₁ = 250 / 200 = 1.25" in text
-    assert "Read with care: linearity, independence, normality and collinearity" in visible_text(
-        site.page("flawed")
-    )
+    assert "Read with care. The fit misses a curve" in visible_text(site.page("flawed"))
     assert (
         "The largest stable rate is"
         in visible_text(site.page("diverged")).partition("The neuron diverged")[2][:300]

@@ -89,7 +89,8 @@ def check(stakes: Stakes, curved: list[str]) -> Finding:
     if finding.status == "attention" and size is not None:
         formulas = [*curved, *logged_formulas(fit, fit.design.formula.predictor_uses)]
         return replace(finding, remedy=cure(fit, formulas, is_swayed))
-    return finding
+    # Without a refit, or an interval to compare it with, nothing shows that the rows are harmless.
+    return finding if finding.change else replace(finding, status="unchecked")
 
 
 def influential_rows(fit: Fit, count: int = 10) -> list[InfluentialRow]:
