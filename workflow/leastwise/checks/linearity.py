@@ -27,6 +27,8 @@ CONFIRMED = 10
 DOUBTFUL_SHARE, DOUBTFUL_P = 0.25, 0.1
 # One figure sums up a relation whose curve explains less than this share of what its own terms do.
 SLIGHT_CURVE = 0.01
+# The products of more columns than this are no remedy that anyone could read.
+MOST_MULTIPLIED = 12
 
 
 def spline_p(fit: Fit, factor: Expression, df: int) -> float:
@@ -92,7 +94,7 @@ def curved_formulas(fit: Fit, curve: Curve, shape: Bend | Wave) -> list[str]:
     formulas = [formula.spelt(add=f"I({factor.source} ** 2)")] if factor else []
     formulas += logged_formulas(fit, factor.uses if factor else ())
     alone = [term[0] for term in formula.terms if len(term) == 1]
-    if not shape.factor and 2 <= len(alone) <= 6:
+    if not shape.factor and 2 <= len(alone) <= 6 and len(fit.system.kept) <= MOST_MULTIPLIED:
         formulas.append(formula.spelt(add=f"({' + '.join(each.source for each in alone)}) ** 2"))
     if factor:
         # The spline takes the place of all the predictor's own terms.

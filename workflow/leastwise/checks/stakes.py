@@ -109,9 +109,11 @@ class Stakes:
     def figures(self) -> dict[Question, tuple[Array, Estimate]]:
         gradients = self.gradients_in(self.effects)
         measured = zip(gradients.items(), self.fit.measured(list(gradients.values())), strict=True)
-        return {
+        known = {
             asked: (row, each) for (asked, row), each in measured if np.isfinite(each.estimate) and row.any()
         }
+        # Where the data cannot tell the focus at all, the other effects are still worth checking.
+        return Stakes(self.fit, []).figures if self.focus and not known else known
 
     @cached_property
     def gradients(self) -> Array:
