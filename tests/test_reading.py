@@ -305,7 +305,7 @@ def test_dates_in_any_form_order_the_rows(write, form):
 def test_day_or_month_first_is_asked_only_when_it_matters(write):
     months = pd.date_range("2020-01-01", periods=40, freq="MS")
     path = write(TABLE.assign(month=months.strftime("%d/%m/%Y")).to_csv(index=False))
-    assert summary(path, time="month")["std_errors"] == "hac"
+    assert summary(path, time="month")["std_errors"] == "ewc"
     assert "read.date_order" in refusal(path, "sales ~ month")
     expected = summary(TABLE.assign(month=(months - months[0]).days), "sales ~ month")
     result = summary(path, "sales ~ month", read={"date_order": "day-first"})
