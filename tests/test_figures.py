@@ -42,12 +42,10 @@ class Svg:
 
     def ticks(self, axis):
         """Each label, with the place of its grid line."""
-        groups = self.groups(f"{axis}tick")
+        starts, before = self.places(self.groups("grid")[0])[::2], len(self.groups("xtick")) * (axis == "y")
         return {
-            " ".join(text.text for text in each.iterfind(".//{*}text")): self.places(each)[
-                0, int(axis == "y")
-            ]
-            for each in groups
+            " ".join(text.text for text in each.iterfind(".//{*}text")): starts[place, int(axis == "y")]
+            for place, each in enumerate(self.groups(f"{axis}tick"), before)
         }
 
     def read(self, prefix, axis):

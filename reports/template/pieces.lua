@@ -10,7 +10,7 @@ end
 -- Quarto is started before the results exist, so wait for them, as long as leastwise runs.
 os.execute([[while [ ! -e _pieces.waiting ] && kill -0 "$LEASTWISE_PROCESS"; do sleep 0.02; done]])
 assert(os.rename("_pieces.waiting", "_pieces.json"))
-local given = quarto.json.decode(read("_pieces.json"))
+local given = pandoc.json.decode(read("_pieces.json"), false)
 local shown = pandoc.List(given.shown)
 local is_page, is_typst = FORMAT:match("html") ~= nil, FORMAT == "typst"
 local TONES = pandoc.List({ "ok", "handled", "attention", "unchecked" })

@@ -8,12 +8,13 @@ from leastwise.design.spellings import phrase_of
 from leastwise.errors import listing, rows_named
 from leastwise.estimate.fit import Fit
 from leastwise.formula.terms import term_label
+from leastwise.results.descent import AGREEMENT
 from leastwise.results.names import in_words
 from leastwise.results.summary import Agreement, Coefficient, JointTest
 
 ERROR_KINDS = ("classical", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "hac", "ewc")
-# Routes agree within this many classical errors or, for an exact fit, this share of the response's spread.
-AGREEMENT, EXACT_AGREEMENT = 0.01, 1e-6
+# In an exact fit, routes agree within this share of the response's spread.
+EXACT_AGREEMENT = 1e-6
 
 
 def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:

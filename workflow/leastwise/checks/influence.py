@@ -30,14 +30,14 @@ def largest(values: Array, count: int) -> Array:
     return top[np.lexsort((top, -values[top]))]
 
 
-def shifts(fit: Fit, directions: Array) -> tuple[Array, Array]:
-    """The rows that could move a figure most, and how far each does. Leverage one counts as infinite."""
+def shifts(fit: Fit, *groups: Array) -> tuple[Array, ...]:
+    """The rows that could move a figure most, and for each group of directions how far each row does."""
     free = np.where(fit.alone, np.nan, 1 - fit.leverage)
     reach = np.where(fit.alone, np.inf, np.abs(fit.studentized) / np.sqrt(free))
     places = largest(reach * np.sqrt(fit.leverage + 1e-300), MOST_MEASURED)
     basis = fit.system.block(places) @ fit.solution.inverse
-    pulls = np.abs(basis @ directions.T / np.linalg.norm(directions, axis=1)).max(axis=1, initial=0)
-    return places, np.where(pulls > 1e-7, np.maximum(pulls, 1e-7) * reach[places], 0)
+    pulls = (np.abs(basis @ each.T / np.linalg.norm(each, axis=1)).max(axis=1, initial=0) for each in groups)
+    return places, *(each * np.where(each > 1e-7, reach[places], 0) for each in pulls)
 
 
 def culprits(fit: Fit, places: Array, sizes: Array) -> Array:
@@ -48,12 +48,12 @@ def culprits(fit: Fit, places: Array, sizes: Array) -> Array:
     return np.asarray(places[top[is_past | (is_outlier & is_past.any())]])
 
 
-def slope_shifts(fit: Fit) -> tuple[Array, Array]:
-    return shifts(fit, fit.solution.loadings[fit.system.slopes])
+def of_slopes(fit: Fit) -> Array:
+    return np.asarray(fit.solution.loadings[fit.system.slopes])
 
 
 def is_swayed(fit: Fit) -> bool:
-    return fit.has_noise and bool(slope_shifts(fit)[1].max() > THRESHOLD)
+    return fit.has_noise and bool(shifts(fit, of_slopes(fit))[1].max() > THRESHOLD)
 
 
 def check(stakes: Stakes, curved: list[str]) -> Finding:
@@ -61,9 +61,9 @@ def check(stakes: Stakes, curved: list[str]) -> Finding:
     fit = stakes.fit
     if too_little := unchecked(fit, THRESHOLD, FEWEST_SPARE_ROWS):
         return too_little
-    places, sizes = shifts(fit, stakes.directions)
+    places, sizes, on_slopes = shifts(fit, stakes.directions, of_slopes(fit))
     if is_elsewhere := sizes.max() <= THRESHOLD:
-        own_size, (places, sizes) = sizes.max(), slope_shifts(fit)
+        own_size, sizes = sizes.max(), on_slopes
         if sizes.max() <= THRESHOLD:
             return Finding("ok", THRESHOLD, own_size, "steady")
     named = culprits(fit, places, sizes)

@@ -14,6 +14,7 @@ from leastwise.checks.serial import THRESHOLD
 from leastwise.checks.stakes import Stakes, excludes_zero
 from leastwise.dataset.table import Column
 from leastwise.design.factors import Category
+from leastwise.design.matrix import BLOCK_ROWS
 
 NAMES_A_TIME = re.compile(r"(?i)(.*[_. ])?(t|time|date|year|yr|quarter|month|week|day|period|wave)")
 # Shared among all the columns, since noise must raise no alarm however many there are.
@@ -92,7 +93,7 @@ class Search:
         """How much each row's residual moves each effect."""
         fit = self.stakes.fit
         to_pulls = fit.solution.inverse @ self.stakes.directions[:MOST_FIGURES].T
-        blocks = np.array_split(self.places, len(self.places) // 8192 + 1)
+        blocks = np.array_split(self.places, len(self.places) // BLOCK_ROWS + 1)
         return np.vstack([fit.system.block(rows) @ to_pulls for rows in blocks])
 
     @cached_property
@@ -188,11 +189,10 @@ class Search:
         """The columns that give every row a place of its own, with the rows in that order."""
         found: dict[str, Array] = {}
         for name, column in self.candidates.items():
-            if column.kind != "labels" and (values := column.order) is not None:
-                is_time = column.kind == "dates" or NAMES_A_TIME.fullmatch(name)
-                if is_time or np.all(np.diff(values) > 0):
-                    order = np.argsort(values, kind="stable")
-                    found |= {name: order} if np.all(np.diff(values[order]) > 0) else {}
+            values = None if column.kind == "labels" else column.order
+            if values is not None and (self.is_time(name) or np.all(np.diff(values) > 0)):
+                order = np.argsort(values, kind="stable")
+                found |= {name: order} if np.all(np.diff(values[order]) > 0) else {}
         return found
 
     def is_time(self, name: str) -> bool:

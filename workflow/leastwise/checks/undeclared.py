@@ -44,7 +44,8 @@ def offer(fit: Fit, suspect: Suspect, column: Column) -> Remedy:
 def allowing(fit: Fit, settings: Remedy, column: Column) -> Fit | None:
     """As those settings would fit it, which leaves out the rows where the column is empty."""
     design, kind = fit.design, settings.get("std_errors", fit.inference.std_errors)
-    table = replace(design.table, columns=design.table.columns | {column.name: column}).take(~column.gaps)
+    table = replace(design.table, columns=design.table.columns | {column.name: column})
+    table = table.take(~column.gaps) if column.gaps.any() else table
     roles = replace(
         design.roles,
         cluster=settings.get("cluster", design.roles.cluster),
@@ -66,8 +67,8 @@ def as_term(column: Column) -> str:
 
 def tried(stakes: Stakes, suspect: Suspect, spare: Spare) -> Finding | None:
     fit, role = stakes.fit, suspect.role
-    numbered = Column(ROW_NUMBER, "numbers", fit.design.table.rows.astype(float))
-    column = spare.whole(suspect.column) if suspect.column else numbered
+    rows = fit.design.table.rows
+    column = spare.whole(suspect.column) if suspect.column else Column(ROW_NUMBER, "numbers", 1.0 * rows)
     if not column:
         return None
     remedy = offer(fit, suspect, column)

@@ -6,12 +6,10 @@ from typing import Any
 
 from leastwise.descent.surface import Surface
 from leastwise.descent.trainer import Trainer, Trial
-from leastwise.results.descent import Advice, Cause
+from leastwise.results.descent import AGREEMENT, Advice, Cause
 from leastwise.rounding import rounded_down, rounded_up
 from leastwise.settings import Descent
 
-# Routes agree within this many errors, so a larger tolerance may stop short of that.
-LOOSE_TOLERANCE = 0.01
 # A run that takes so many times the steps of another has a cause, and does not just need more steps.
 SLOWER = 3
 
@@ -43,7 +41,8 @@ def offers(surfaces: dict[bool, Surface], settings: Descent, main: Trial) -> Ite
         yield verified(surfaces, settings, {"tolerance": Descent.tolerance}, "loose")
         return
     is_raw = not settings.scale and surfaces[False].condition > 100 * surfaces[True].condition
-    longer = verified(surfaces, settings, {}, "few_steps") if status == "step_limit" else None
+    may_need_more = status == "step_limit" and not (is_raw and isinstance(chosen, str))
+    longer = verified(surfaces, settings, {}, "few_steps") if may_need_more else None
     cause: Cause = "blows_up" if status == "diverged" else "raw" if is_raw else "narrow"
     if not isinstance(chosen, str):
         automatic = Trainer.of(surfaces, replace(settings, learning_rate="auto"))
@@ -63,6 +62,6 @@ def offers(surfaces: dict[bool, Surface], settings: Descent, main: Trial) -> Ite
 
 
 def advice(surfaces: dict[bool, Surface], settings: Descent, main: Trial) -> Advice | None:
-    if main.run.status == "converged" and settings.tolerance <= LOOSE_TOLERANCE:
+    if main.run.status == "converged" and settings.tolerance <= AGREEMENT:
         return None
     return next(filter(None, offers(surfaces, settings, main)), None)

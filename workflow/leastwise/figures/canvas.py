@@ -42,6 +42,7 @@ class Easel:
     def __init__(self, primary: str) -> None:
         self.primary, self.figure = primary, Figure()
         self.axes = self.figure.add_axes((0, 0, 1, 1))
+        self.axes.patch.set(edgecolor="#c5ccd4", linewidth=0.8)
 
     def wipe(self) -> None:
         figure, axes = self.figure, self.axes
@@ -151,6 +152,7 @@ class Canvas:
         for axis, ticks in ((self.axes.xaxis, x_ticks), (self.axes.yaxis, y_ticks)):
             axis.set_ticks([value for value, _ in ticks], [label for _, label in ticks])
             axis.set_label_coords(0, 0)  # Or matplotlib measures every tick to place an empty label.
+        self.grid([value for value, _ in x_ticks], [value for value, _ in y_ticks])
         self.text(PAD, tall - PAD, title, fontweight="bold", gid="title")
         self.text(PAD, tall - PAD - height_of(title), y_label, color=GREY, gid="y-label")
         self.text(
@@ -168,6 +170,13 @@ class Canvas:
             self.text(x + 20, top, label)
         self.number_marks()
         return self.figure
+
+    def grid(self, across: list[float], down: list[float]) -> None:
+        """As one path. A line for each tick takes a fifth of the time."""
+        (left, right), (low, high), gap = self.axes.get_xlim(), self.axes.get_ylim(), (np.nan, np.nan)
+        upright = (point for x in across for point in ((x, low), (x, high), gap))
+        level = (point for y in down for point in ((left, y), (right, y), gap))
+        self.line(*np.array([*upright, *level, gap]).T, color="#edf0f3", linewidth=0.8, zorder=0, gid="grid")
 
     def text(self, x: float, y: float, text: str, **style: Any) -> None:
         if text:

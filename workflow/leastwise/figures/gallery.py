@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from matplotlib import rc_context, rcParamsDefault
@@ -36,11 +37,8 @@ STYLE: dict[Any, Any] = {
     "path.simplify": False,
     "path.snap": False,
     "lines.linewidth": 1.5,
-    "axes.edgecolor": "#c5ccd4",
+    **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
     "axes.titley": 1.0,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#edf0f3",
     **{
         f"{axis}tick.{key}": value
         for axis in "xy"
@@ -55,13 +53,18 @@ SPARE_DIGITS = re.compile(r"\d(?<=\.\d\d)\d*")
 DRAWING = threading.Lock()
 
 
+@cache
+def easel_for(brand: Brand) -> Easel:
+    return Easel(brand.primary)
+
+
 @contextmanager
 def drawing(brand: Brand) -> Iterator[Easel]:
     """In our own style, whatever the user's matplotlibrc says."""
     defaults = {key: value for key, value in rcParamsDefault.items() if not key.startswith("backend")}
     with DRAWING, rc_context(defaults | STYLE | {"text.color": brand.foreground}):
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield Easel(brand.primary)
+        yield easel_for(brand)
 
 
 def figures(summary: Summary, plots: Plots, names: Names, easel: Easel) -> Iterator[tuple[str, Figure]]:

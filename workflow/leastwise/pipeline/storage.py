@@ -2,15 +2,19 @@
 
 import io
 import mmap
+import os
 import pickle
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from leastwise.pipeline import files
 
 ALIGNMENT = 64
+# Jobs that run at one time share a file's pages. No inode is used again while it is mapped.
+MAPPED: WeakValueDictionary[tuple[int, int], mmap.mmap] = WeakValueDictionary()
 
 
 def save(target: str, value: Any, inputs: Mapping[str, Any]) -> None:
@@ -45,7 +49,9 @@ def part_of(source: str, name: str) -> Any:
 def restore(source: str) -> Any:
     with Path(source).open("rb") as file:
         pickled, sizes = pickle.load(file)
-        place, mapped = file.tell(), memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        state, place = os.fstat(file.fileno()), file.tell()
+        own = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped = memoryview(MAPPED.setdefault((state.st_dev, state.st_ino), own))
     buffers = []
     for size in sizes:
         place += -place % ALIGNMENT

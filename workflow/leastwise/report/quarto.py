@@ -68,7 +68,7 @@ def press_for(
     files |= {"_head.html": sources.head(brand).encode(), **authors_files(text), **pictures}
     # Embedding takes another run of pandoc, and only an author's own files need it.
     is_ours = not text and all(path.resolve().parent == TEMPLATE for path in template.values())
-    return Press(files, suffix, ["--metadata", "embed-resources:false"] * is_ours, copies, fonts)
+    return Press(files, suffix, [] if is_ours else ["--metadata", "embed-resources:true"], copies, fonts)
 
 
 def authors_files(path: Path | None) -> dict[str, bytes]:

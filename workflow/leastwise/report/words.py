@@ -16,6 +16,7 @@ from leastwise.formula.tokens import without_backticks
 from leastwise.project import TEMPLATE
 from leastwise.report.sources import head
 from leastwise.results.checks import Remedy
+from leastwise.results.descent import AGREEMENT
 from leastwise.results.effects import Answer, Mean
 from leastwise.results.summary import Coefficient, Summary
 from leastwise.wording import differences, numbers, training
@@ -118,6 +119,8 @@ def templates() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader(TEMPLATE / "parts"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        # Compiling the templates takes a third of a second.
+        bytecode_cache=jinja2.FileSystemBytecodeCache(),
     )
     environment.filters |= {
         "sig": numbers.significant,
@@ -152,7 +155,12 @@ def templates() -> jinja2.Environment:
         "limit": training.limit,
         "to_paste": training.to_paste,
     }
-    environment.globals |= {"head": head, "OPTIMIZERS": training.OPTIMIZERS, "RATES": training.RATES}
+    environment.globals |= {
+        "head": head,
+        "AGREEMENT": AGREEMENT,
+        "OPTIMIZERS": training.OPTIMIZERS,
+        "RATES": training.RATES,
+    }
     return environment
 
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+# Routes agree within this many classical errors.
+AGREEMENT = 0.01
+
 type Cause = Literal["few_steps", "small_rate", "overshoots", "blows_up", "raw", "narrow", "loose"]
 
 
