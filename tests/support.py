@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from html import unescape
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -133,3 +134,33 @@ class Project:
         paths = [path for top in ("results", "reports") for path in (self / top).rglob("*") if path.is_file()]
         shown = (path for path in paths if ".leastwise" not in path.parts)
         return {str(path.relative_to(self.folder)): path.read_bytes() for path in shown}
+
+
+class Svg:
+    def __init__(self, content):
+        self.root = ElementTree.fromstring(content)
+        self.texts = [each.text for each in self.root.iterfind(".//{*}text")]
+
+    def groups(self, prefix):
+        return [each for each in self.root.iterfind(".//{*}g") if each.get("id", "").startswith(prefix)]
+
+    def places(self, group):
+        places = np.array(re.findall(r"[ML] (\S+) ([-\d.]+)", group.find(".//{*}path").get("d")), float)
+        if group.get("id").startswith("band"):  # A filled shape is defined once, and then moved into place.
+            places += [float(group.find(".//{*}use").get(axis)) for axis in "xy"]
+        return places
+
+    def ticks(self, axis):
+        """Each label, with the place of its grid line."""
+        starts, before = self.places(self.groups("grid")[0])[::2], len(self.groups("xtick")) * (axis == "y")
+        return {
+            " ".join(text.text for text in each.iterfind(".//{*}text")): starts[place, int(axis == "y")]
+            for place, each in enumerate(self.groups(f"{axis}tick"), before)
+        }
+
+    def read(self, prefix, axis):
+        ticks = {
+            float(label.replace("−", "-").replace(",", "")): at for label, at in self.ticks(axis).items()
+        }
+        places = np.concatenate([self.places(each) for each in self.groups(prefix)])[:, int(axis == "y")]
+        return np.polyval(np.polyfit(list(ticks.values()), list(ticks), 1), places)

@@ -1,11 +1,9 @@
-"""Rival formulas and predictions."""
+"""Rival formulas."""
 
 import numpy as np
-import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-import leastwise
 from support import FORMULA, refusal, shop, summary
 
 TABLE = shop(60)
@@ -30,49 +28,28 @@ def test_rivals_share_their_rows_and_leave_the_main_fit_alone(tmp_path):
     assert '"typo"' in refusal(TABLE, compare={"typo": "sales ~ prize"})
 
 
-@pytest.mark.parametrize("kind", ["classical", "hc3"])
-def test_predictions_and_both_intervals(kind):
-    table, formula = (
-        TABLE.assign(w=np.linspace(1, 9, 60)),
-        "sales ~ bs(temperature, df=4) + center(price) + region",
-    )
-    new = table.iloc[[5, 7, 9]].drop(columns="sales").assign(w=[1, 4, 100], price=[2, 3, 4])
-    ours = leastwise.fit(table, formula, weights="w", std_errors=kind, predict=new).predictions
-    peer = smf.wls(formula, table, weights=table.w).fit(
-        cov_type={"classical": "nonrobust"}.get(kind, "HC3"), use_t=True
-    )
-    expected = peer.get_prediction(new, weights=new.w).summary_frame().drop(columns="mean_se")
-    assert ours[["prediction", "mean_low", "mean_high", "low", "high"]].to_numpy() == pytest.approx(
-        expected.to_numpy()
-    )
-
-
-def test_each_doubtful_prediction_says_why(write):
-    rows = ["20,3,west", "80,3,West", "20,3,Uplands", ",3,West", "20,-1,West"]
-    path = write("Temperature,price,region\n" + "\n".join(rows))
-    result = leastwise.fit(TABLE, "sales ~ temperature + log(price) + region", predict=path)
-    assert result.predictions.note.tolist() == [
-        "",
-        "extrapolation in temperature",
-        "unseen level in region",
-        "empty cell in temperature",
-        "a term has no finite value; extrapolation in price",
-    ]
-    assert result.predictions.prediction.isna().tolist() == [False, False, True, True, True]
-    assert result.predictions.row.tolist() == [2, 3, 4, 5, 6]
-    assert "Uplands" in " ".join(result.summary["notes"])
-
-
-def test_combinations_that_the_data_never_had_are_flagged():
-    table = TABLE.assign(twin=TABLE.price + 0.1 * np.sin(TABLE.index), double=2 * TABLE.price)
-    new = pd.DataFrame({"price": [3, 2, 3], "twin": [3, 4, 3], "double": [6, 4, 5]})
-    made = leastwise.fit(table, "sales ~ price + twin + double", predict=new).predictions
-    assert ["unusual combination" in note for note in made.note] == [False, True, False]
-    assert made.prediction.isna().tolist() == [False, False, True]
-
-
 def test_a_reference_for_a_rivals_column_costs_the_main_fit_no_row():
     table = TABLE.assign(region=TABLE.region.mask(TABLE.index < 4))
     result = summary(table, "sales ~ price", reference={"region": "West"}, compare={"more": "sales ~ region"})
     assert (result["rows"]["used"], result["comparisons"][1]["rows"]) == (60, 56)
-    assert list(result["comparisons"][1]["coefficients"])[1:] == ["region[T.North]", "region[T.South]"]
+    assert list(result["paper"][1]["terms"])[1:] == ["region[T.North]", "region[T.South]"]
+
+
+def test_a_rival_with_no_intercept_does_not_show_the_highest_r_squared():
+    main, bare = summary(TABLE, compare={"bare": "sales ~ 0 + temperature + price"})["comparisons"]
+    assert bare["adj_r_squared"] < main["adj_r_squared"]
+
+
+def test_a_dot_works_as_a_rival_and_its_notes_are_kept(write):
+    table = TABLE.assign(blank=None, rain=["-200", *np.sin(TABLE.index[1:])], double=2 * TABLE.price)
+    result = summary(
+        write(table.to_csv(index=False)),
+        "sales ~ price",
+        compare={"all": "sales ~ ."},
+        read={"missing": ["-200"]},
+    )
+    assert [each["rows"] for each in result["paper"]] == [60, 59]
+    notes = " ".join(note for note in result["notes"] if note.startswith("In all:"))
+    assert [
+        each for each in ("leaves out blank", "In rain", "double was left out") if each not in notes
+    ] == []

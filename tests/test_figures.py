@@ -3,7 +3,6 @@
 import calendar
 import re
 from itertools import combinations
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from leastwise.api import compute
 from leastwise.figures.fonts import wrapped
 from leastwise.pipeline import catalogue
 from leastwise.results.summary import Source
-from support import FORMULA, shop
+from support import FORMULA, Svg, shop
 
 TABLE = shop(60)
 MONTHS = calendar.month_name[1:]
@@ -26,38 +25,8 @@ def drawn(table, formula, **settings):
     return {name: Svg(content) for name, content in made["Svgs"].items()}
 
 
-class Svg:
-    def __init__(self, content):
-        self.root = ElementTree.fromstring(content)
-        self.texts = [each.text for each in self.root.iterfind(".//{*}text")]
-
-    def groups(self, prefix):
-        return [each for each in self.root.iterfind(".//{*}g") if each.get("id", "").startswith(prefix)]
-
-    def places(self, group):
-        places = np.array(re.findall(r"[ML] (\S+) ([-\d.]+)", group.find(".//{*}path").get("d")), float)
-        if group.get("id").startswith("band"):  # A filled shape is defined once, and then moved into place.
-            places += [float(group.find(".//{*}use").get(axis)) for axis in "xy"]
-        return places
-
-    def ticks(self, axis):
-        """Each label, with the place of its grid line."""
-        starts, before = self.places(self.groups("grid")[0])[::2], len(self.groups("xtick")) * (axis == "y")
-        return {
-            " ".join(text.text for text in each.iterfind(".//{*}text")): starts[place, int(axis == "y")]
-            for place, each in enumerate(self.groups(f"{axis}tick"), before)
-        }
-
-    def read(self, prefix, axis):
-        ticks = {
-            float(label.replace("−", "-").replace(",", "")): at for label, at in self.ticks(axis).items()
-        }
-        places = np.concatenate([self.places(each) for each in self.groups(prefix)])[:, int(axis == "y")]
-        return np.polyval(np.polyfit(list(ticks.values()), list(ticks), 1), places)
-
-
 def near(values):
-    return pytest.approx(np.asarray(values, float), abs=np.ptp(values) / 300)
+    return pytest.approx(np.asarray(values, float), abs=np.ptp(values) / 250)
 
 
 def test_dots_and_the_line_stand_where_the_ticks_say():

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from leastwise.api import Result, fit
 
 __all__ = ["InputError", "Result", "fit"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -65,7 +65,8 @@ def read_configuration(path: Path) -> Settings:
             f"The configuration {path.name} cannot be read: {error.strerror}.",
             f"It should be at {path}. `leastwise init` writes one to start from.",
         ) from None
-    defaults_rules: Rules = ANALYSIS | {"required": []}
+    partial = {"predict": ANALYSIS["properties"]["predict"] | {"required": []}}
+    defaults_rules: Rules = ANALYSIS | {"required": [], "properties": ANALYSIS["properties"] | partial}
     outline = {
         "properties": {"defaults": defaults_rules, "analyses": {"type": "object"}},
         "required": ["analyses"],
@@ -82,6 +83,8 @@ def with_defaults(own: Any, defaults: Settings) -> Any:
     if not isinstance(own or {}, dict):
         return own
     merged = defaults | (own or {})
+    if merged.get("predict") and isinstance(merged["predict"], str):
+        merged["predict"] = {"data": merged["predict"]}
     both = (key for key in defaults if isinstance(defaults[key], dict) and isinstance(merged[key], dict))
     return merged | {key: defaults[key] | merged[key] for key in both}
 
@@ -110,6 +113,8 @@ def checked_against(rules: Any, value: Any, origin: str) -> Any:
 def typed(value: Any, rules: Any) -> Any:
     """Give each value the type that the schema wants, where it can have it."""
     kinds = rules.get("type", []) if isinstance(rules, dict) else []
+    if isinstance(value, str | Path) and "short_for" in rules:
+        value = {rules["short_for"]: value}
     if isinstance(value, Mapping):
         known, others = rules.get("properties", {}), rules.get("additionalProperties") or {}
         pairs = ((str(key).strip(), item) for key, item in value.items())

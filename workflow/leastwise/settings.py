@@ -40,6 +40,11 @@ def setting(placeholder: str, meaning: str, rules: Rules = TEXT, default: Any = 
     return field(default=default, metadata=about)
 
 
+def planned() -> Any:
+    """Not typed by the user: the plan of a run fills it in."""
+    return field(default=None)
+
+
 def one_of(*words: str) -> Rules:
     return {"enum": list(words)}
 
@@ -127,7 +132,11 @@ class Model:
     weights: str | None = setting("COLUMN", "precision weights")
     cluster: str | None = setting("COLUMN", "groups of related rows")
     time: str | None = setting("COLUMN", "orders the rows")
+    by: str | None = setting("COLUMN", "one report for each level, and a page that compares them")
+    private: bool = setting("true", "show nothing that rests on fewer than five rows", TRUTH, False)
     read: Read = setting("KEY=VALUE", "what a file cannot say about itself", rules_of(Read), Read())
+    # With `by`, this report's rows, which have been read already.
+    group: Any = planned()
 
 
 @dataclass(frozen=True)
@@ -176,8 +185,15 @@ class Rivals:
 
 
 @dataclass(frozen=True)
+class Predict:
+    data: Any = field(metadata=FILE | {"title": "FILE", "description": "rows to predict"})
+    sheet: str | None = setting("NAME", "the sheet with the rows to predict")
+    keep: list[str] = setting("COLUMN", "shown beside each prediction, such as an address", TEXTS, [])
+
+
+@dataclass(frozen=True)
 class NewRows:
-    predict: Any = setting("FILE", "rows to predict", FILE)
+    predict: Predict | None = setting("FILE", "rows to predict", rules_of(Predict) | {"short_for": "data"})
 
 
 LABEL: Rules = {
@@ -202,6 +218,8 @@ class Document:
     author: str | None = setting("NAME", "shown under the title")
     text: str | None = setting("FILE", "your own Markdown, shown under the title", FILE)
     sections: list[str] = setting("NAME", f"of {', '.join(SECTIONS)}", some_of(*SECTIONS), list(SECTIONS))
+    # The titles of the pages above this one, by their names.
+    parents: dict[str, str] | None = planned()
 
 
 @dataclass(frozen=True)
@@ -220,11 +238,19 @@ class Analysis(Document, Wording, NewRows, Rivals, Neuron, Contrasts, Focus, Inf
 
 
 ANALYSIS = rules_of(*GROUPS)
-FILE_KEYS = [key for key, rules in ANALYSIS["properties"].items() if rules.get("is_file")]
+ANALYSIS["properties"] = {key: rules for key, rules in ANALYSIS["properties"].items() if "title" in rules}
+NESTED: dict[str, type] = {"read": Read, "descent": Descent, "predict": Predict}
+
+
+def files_in(settings: Mapping[str, Any]) -> dict[str, str]:
+    """The paths in checked settings, by their keys."""
+    named = (key for key, rules in ANALYSIS["properties"].items() if rules.get("is_file") and key in settings)
+    paths = {key: settings[key] for key in named}
+    return paths | ({"predict": settings["predict"]["data"]} if "predict" in settings else {})
 
 
 def group_of[Group](group: type[Group], settings: Mapping[str, Any]) -> Group:
     """From checked settings, which may hold other groups' keys too."""
     own = {key: settings[key] for key in rules_of(group)["properties"] if key in settings}
-    nested = {key: kind(**own[key]) for key, kind in (("read", Read), ("descent", Descent)) if key in own}
+    nested = {key: kind(**own[key]) for key, kind in NESTED.items() if key in own}
     return group(**(own | nested))

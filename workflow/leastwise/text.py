@@ -33,3 +33,11 @@ def as_category(name: str) -> str:
     """Ready to paste. Notes and messages keep backticks for the names of settings."""
     spelt = typeable(name)
     return f"C({spelt})" if spelt == name or '"' in name else f'C(Q("{name}"))'
+
+
+def naturally(text: str) -> list[tuple[int, str]]:
+    """A key that sorts store2 before store10."""
+    return [
+        (len(part.lstrip("0")), part.lstrip("0")) if part.isdecimal() else (0, part.casefold())
+        for part in re.split(r"(\d+)", text)
+    ]

@@ -1,3 +1,19 @@
+rule tabulate:
+    """Write the table for a paper."""
+    input:
+        unpack(plan.inputs(steps.tabulate)),
+    output:
+        **steps.tabulate.outputs,
+    log:
+        steps.tabulate.log,
+    group:
+        "analysis"
+    resources:
+        **plan.resources,
+    run:
+        jobs.run(steps.tabulate, input, output, log, workflow.cores)
+
+
 rule draw_figures:
     """Draw each figure with matplotlib, as SVG."""
     input:

@@ -20,11 +20,12 @@ rule refuse:
 
 
 rule compare_files:
-    """Compare each coefficient across the files of a pattern."""
+    """Compare each coefficient across the files of a pattern, or the levels of `by`."""
     input:
         unpack(plan.collection_inputs),
     output:
         files.REPORT,
+        files.ACROSS,
     log:
         files.log("compare_files"),
     wildcard_constraints:

@@ -50,14 +50,18 @@ class Effects:
 
     def in_focus(self, focus: list[str]) -> list[Subject]:
         """Those that the `focus` setting names."""
-        header = Header("the formula", list(self.fit.design.formula.predictor_uses))
+        formula = self.fit.design.formula
+        behind = {name: {name, *formula.in_file({name: use})} for name, use in formula.predictor_uses.items()}
+        header = Header(
+            "the formula", list(dict.fromkeys([*behind, *formula.in_file(formula.predictor_uses)]))
+        )
         typed = [name.strip("`") for name in focus]
         if absent := [name for name in typed if not header.has(name)]:
             raise InputError(
                 f"`focus` names {quoted(absent[0])}, which is no predictor of the formula.",
                 f"Name the column itself, one of {listing(map(quoted, header.names), most=20)}.",
             )
-        columns = map(header.resolve, typed)
+        columns = (name for asked in map(header.resolve, typed) for name in behind if asked in behind[name])
         return list(dict.fromkeys(each for name in columns for each in self.subjects if name in each.columns))
 
     def by_groups(

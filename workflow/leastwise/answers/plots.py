@@ -1,5 +1,7 @@
 """The rows that the figures show, and the fit along each predictor."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from leastwise.answers.profiles import Profiles
@@ -8,10 +10,11 @@ from leastwise.arrays import Array
 from leastwise.checks.influence import largest
 from leastwise.dataset.levels import reading_order
 from leastwise.dataset.table import Column
+from leastwise.design.bins import binned
 from leastwise.estimate.fit import Fit
 from leastwise.results.plots import Points, Profile, Series
 
-MOST_POINTS = 1000
+MOST_POINTS, MOST_BINNED = 1000, 20_000
 EXTREMES = 10
 MOST_PANELS, MOST_LEVELS, MOST_LINES = 9, 30, 12
 
@@ -19,6 +22,8 @@ MOST_PANELS, MOST_LEVELS, MOST_LINES = 9, 30, 12
 def shown_rows(fit: Fit, columns: list[Column], marked: list[int]) -> Array:
     """All rows, or a seeded sample with the marked, the most influential and the most extreme added."""
     count = len(fit.system)
+    if fit.design.roles.is_private:  # These are drawn only as the means of bins.
+        return np.sort(np.random.default_rng(0).permutation(count)[:MOST_BINNED])
     if count <= MOST_POINTS:
         return np.arange(count)
     measures = (fit.cooks_distance, fit.leverage, fit.residual, -fit.residual)
@@ -43,9 +48,15 @@ def drawn_levels(profiles: Profiles, name: str, most: int, along: dict[str, Colu
     return np.asarray(order[np.sort([*ranked[: most // 2], *ranked[-most // 2 :]])])
 
 
+def reach(values: Array, *, is_private: bool) -> tuple[float, float]:
+    ends = binned(values, values).x if is_private else values
+    return (ends.min(), ends.max()) if len(ends) else (np.nan, np.nan)
+
+
 def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> Profile | None:
     """Each point is a row moved to the typical values of the other variables."""
     fit, column, category = profiles.fit, profiles.variables[name], profiles.categories.get(name)
+    is_private = fit.design.roles.is_private
     grid: Array
     if category:
         codes = drawn_levels(profiles, name, MOST_LEVELS, {})
@@ -59,7 +70,7 @@ def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> P
         )
     elif column.values is not None and column.codes is None:
         x, levels = column.values[shown], []
-        grid = np.linspace(x.min(), x.max(), 41)
+        grid = np.linspace(*reach(x, is_private=is_private), 41)
         along = profiles.at_values(name, grid)
     else:
         return None
@@ -76,8 +87,8 @@ def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> P
         if category:
             within = np.isin(grid, place_of[np.flatnonzero(np.bincount(category.codes[members]))])
         elif group and column.values is not None:
-            step, values = grid[1] - grid[0], column.values[members]
-            within = (grid >= values.min() - step) & (grid <= values.max() + step)
+            step, (least, most) = grid[1] - grid[0], reach(column.values[members], is_private=is_private)
+            within = (grid >= least - step) & (grid <= most + step)
         else:
             within = np.ones(len(grid), bool)
         points = Points(
@@ -85,6 +96,13 @@ def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> P
             in_own_units(fit.design, mean[len(grid) :] + fit.residual[shown[own]]),
             fit.design.table.rows[shown[own]],
         )
+        if is_private:
+            # A category's bars are its means already.
+            points = binned(
+                points.x[: 0 if category else None],
+                (mean[len(grid) :] + fit.residual[shown[own]])[: 0 if category else None],
+            )
+            points = replace(points, y=in_own_units(fit.design, points.y))
         mean, half = (each[: len(grid)][within] for each in (mean, half))
         middle, low, high = (in_own_units(fit.design, each) for each in (mean, mean - half, mean + half))
         level = grouping.levels[code] if grouping else None

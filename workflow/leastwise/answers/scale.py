@@ -2,6 +2,7 @@
 
 import ast
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,9 +24,37 @@ def to_natural(design: Design) -> float | None:
 def inner_response(design: Design) -> Expression:
     """What the logarithm is taken of, or the response itself."""
     response = design.formula.response
-    if not (to_natural(design) and isinstance(response.tree, ast.Call)):
-        return response
-    return Expression(response.source.partition("(")[2][:-1], response.tree.args[0], response.uses)
+    return argument_of(response) if to_natural(design) else response
+
+
+def argument_of(call: Expression) -> Expression:
+    assert isinstance(call.tree, ast.Call)
+    return Expression(call.source.partition("(")[2][:-1], call.tree.args[0], call.uses)
+
+
+@dataclass(frozen=True)
+class Unlogging:
+    response: Expression
+    to_natural: float
+    # What was added before the logarithm was taken.
+    shift: float
+    # Duan's: the mean of the residuals, each with the logarithm undone.
+    smearing: float
+
+    def value(self, logs: Array) -> Array:
+        return np.asarray(np.exp(np.minimum(self.to_natural * logs, 300)) - self.shift)
+
+    def mean(self, logs: Array) -> Array:
+        return np.asarray((self.value(logs) + self.shift) * self.smearing - self.shift)
+
+
+def unlogging(fit: Fit) -> Unlogging | None:
+    response = fit.design.formula.response
+    shift = float(response.function == "log1p")
+    if not (factor := to_natural(fit.design) or shift):
+        return None
+    smearing = np.mean(np.exp(np.minimum(factor * fit.residual, 300)))
+    return Unlogging(argument_of(response), factor, shift, smearing)
 
 
 def in_own_units(design: Design, values: Array) -> Array:

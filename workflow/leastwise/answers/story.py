@@ -13,6 +13,7 @@ from leastwise.answers.scale import scale_of
 from leastwise.answers.subjects import Subject, conditions_on_categories
 from leastwise.arrays import Array
 from leastwise.dataset.levels import reading_order
+from leastwise.design.bins import binned
 from leastwise.design.factors import Numeric
 from leastwise.results.effects import Answer, Claim, Estimate, Story
 
@@ -253,6 +254,10 @@ class Teller:
         """For a curve whose slope is infinite somewhere, as a square root's is at zero."""
         ends = np.quantile(values, [0.1, 0.9], method="nearest")
         ends = ends if np.ptp(ends) else np.array([values.min(), values.max()])
+        if self.effects.fit.design.roles.is_private:
+            means = binned(values, values).x
+            ends = means[[len(means) // 10, -1 - len(means) // 10]]
+            ends = ends if np.ptp(ends) else means[[0, -1]]
         low, high = (self.effects.margins.at_values(subject, ends[[end]]) for end in (0, 1))
         return Answer(
             subject.name,

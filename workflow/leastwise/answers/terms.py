@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from leastwise.answers.bases import bases
 from leastwise.arrays import Array
 from leastwise.design.factors import Category
 from leastwise.design.spellings import phrase_of
@@ -41,8 +42,10 @@ def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
             depends_on_errors=depends[place] and place in system.slopes,
             column_centre=system.shift[place],
             column_spread=system.scale[place],
+            basis=basis,
+            unit=unit,
         )
-        for place, name in enumerate(system.names)
+        for place, (name, (basis, unit)) in enumerate(zip(system.names, bases(system), strict=True))
     ]
 
 

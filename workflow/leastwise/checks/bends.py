@@ -9,7 +9,7 @@ from leastwise.arrays import Array
 from leastwise.design.factors import Numeric
 from leastwise.design.matrix import Design
 from leastwise.estimate.fit import Fit
-from leastwise.formula.expression import Expression, of_column
+from leastwise.formula.expression import Expression
 
 SLIGHT_SHARE = 0.15
 
@@ -51,7 +51,7 @@ def numeric_predictors(design: Design) -> dict[Expression, Array]:
         elif isinstance(values, Numeric) and factor.wraps_column:
             name = next(iter(factor.uses))
             if (column := design.table.columns[name].values) is not None:
-                found.setdefault(frozenset([name]), (of_column(name), column))
+                found.setdefault(frozenset([name]), (design.column_factor(name), column))
     return dict(found.values())
 
 

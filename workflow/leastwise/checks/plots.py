@@ -1,10 +1,13 @@
 """The residuals, as the diagnostic figures draw them."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
 from leastwise.arrays import Array
 from leastwise.checks.normality import normal_scores
+from leastwise.design.bins import binned
 from leastwise.design.factors import Numeric
 from leastwise.estimate.fit import Fit
 from leastwise.results.checks import Curve, Diagnosis
@@ -40,6 +43,13 @@ def trend(x: Array, y: Array) -> Line | None:
     return grid, weights @ means - offset[:, 0] * ((weights * (apart - offset)) @ means) / spread
 
 
+def points_of(fit: Fit, x: Array, y: Array, shown: Array, *, with_trend: bool = True) -> Points:
+    if fit.design.roles.is_private:
+        means = binned(x[shown], y[shown])
+        return replace(means, trend=trend(means.x, means.y) if with_trend else None)
+    return Points(x[shown], y[shown], fit.design.table.rows[shown], trend(x, y) if with_trend else None)
+
+
 def partial_residuals(fit: Fit, labels: list[str], shown: Array) -> list[PartialResiduals]:
     panels = []
     for factor, values in fit.design.values.items():
@@ -51,8 +61,8 @@ def partial_residuals(fit: Fit, labels: list[str], shown: Array) -> list[Partial
             and "" in values.columns
         ):
             x, slope = values.columns[""], fit.estimate[columns[0]]
-            y, ends = slope * (x - x.mean()) + fit.residual, np.array([x[shown].min(), x[shown].max()])
-            points = Points(x[shown], y[shown], fit.design.table.rows[shown], trend(x, y))
+            points = points_of(fit, x, slope * (x - x.mean()) + fit.residual, shown)
+            ends = np.array([points.x.min(), points.x.max()])
             panels.append(PartialResiduals(factor.label, points, (ends, slope * (ends - x.mean()))))
     return panels
 
@@ -69,6 +79,8 @@ def quantiles(fit: Fit, shown: Array) -> tuple[Points, tuple[Array, Array, Array
         special.ndtri(special.betaincinv(sparse, count + 1 - sparse, tail)) for tail in (0.025, 0.975)
     )
     points = Points(normal_scores(count, ranks), values, fit.design.table.rows[shown])
+    if fit.design.roles.is_private:
+        points = binned(points.x, points.y)
     return points, (normal_scores(count, sparse), low, high)
 
 
@@ -88,20 +100,21 @@ def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlot
         else []
     )
     rows, weighted = design.table.rows[shown], design.weighted(fit.residual.copy())
+    leverage = Points(fit.leverage[shown], np.nan_to_num(fit.standardized[shown]), rows)
     roots = np.sqrt(np.abs(fit.standardized))
     time = design.table.columns[design.roles.time] if design.roles.time else None
     times = None if time is None else time.codes if time.values is None else time.values
     ordered, envelope = quantiles(fit, shown)
     return ResidualPlots(
-        against_fitted=Points(fit.fitted[shown], weighted[shown], rows, trend(fit.fitted, weighted)),
-        spread=Points(fit.fitted[shown], roots[shown], rows, trend(fit.fitted, roots)),
-        leverage=Points(fit.leverage[shown], np.nan_to_num(fit.standardized[shown]), rows),
+        against_fitted=points_of(fit, fit.fitted, weighted, shown),
+        spread=points_of(fit, fit.fitted, roots, shown),
+        leverage=None if design.roles.is_private else leverage,
         cook_contour=cook_contour(float(fit.leverage.max()), len(fit.estimate)),
         quantiles=ordered,
         envelope=envelope,
         partial=partial_residuals(fit, bent[:MOST_PARTIAL], shown),
         time=design.roles.time,
-        in_time=None if times is None else Points(times[shown], weighted[shown], rows),
+        in_time=None if times is None else points_of(fit, times, weighted, shown, with_trend=False),
         autocorrelations=diagnosis.autocorrelations,
         chance_correlation=1.96 / np.sqrt(len(weighted)),
     )

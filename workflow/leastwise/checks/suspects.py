@@ -99,7 +99,11 @@ class Search:
     @cached_property
     def candidates(self) -> dict[str, Column]:
         design = self.stakes.fit.design
-        taken = {*design.formula.response.uses, *design.roles.columns}
+        taken = {
+            *design.formula.in_file(design.formula.response.uses),
+            *design.formula.derived,
+            *design.roles.columns,
+        }
         return {
             name: each for name, each in self.columns.items() if name not in taken and each.gaps.mean() <= 0.1
         }

@@ -9,13 +9,11 @@ from leastwise.checks.refits import trials
 from leastwise.checks.serial import THRESHOLD, drifts, on_changes
 from leastwise.checks.stakes import Stakes, concluded
 from leastwise.checks.suspects import FEWEST_CLUSTERS, Search, Suspect, persistence
-from leastwise.dataset.names import Header
 from leastwise.dataset.table import Column
 from leastwise.design.matrix import Design
 from leastwise.design.sample import in_time_order
 from leastwise.design.spare import Spare
 from leastwise.estimate.fit import Fit
-from leastwise.formula.terms import parse_formula
 from leastwise.results.checks import Change, Finding, Remedy, Structure
 from leastwise.text import as_category, typeable
 
@@ -53,10 +51,8 @@ def allowing(fit: Fit, settings: Remedy, column: Column) -> Fit | None:
     )
 
     def build() -> Design:
-        text, header = settings.get("formula"), Header(table.file, list(table.columns))
-        return Design.of(
-            parse_formula(text, header) if text else design.formula, in_time_order(table, roles), roles
-        )
+        formula = design.parsed(settings["formula"], column.name) if "formula" in settings else design.formula
+        return Design.of(formula, in_time_order(table, roles), roles)
 
     return replace(fit, inference=replace(fit.inference, std_errors=kind)).refitted(build)
 

@@ -8,7 +8,6 @@ import numpy as np
 from leastwise.configuration import Settings, checked_analysis
 from leastwise.dataset.convert import Use
 from leastwise.dataset.dates import date_text
-from leastwise.dataset.notes import worded
 from leastwise.dataset.reading import open_source, read_table
 from leastwise.dataset.table import Column
 from leastwise.errors import InputError, counted, listing, quoted
@@ -31,7 +30,7 @@ def describe_file(settings: Settings) -> str:
     is_data[list(reading.totals.found)] = False
     checks = [partial(doubt.refuse, reading.table, is_data) for doubt in reading.doubts]
     checks.append(partial(reading.totals.refuse_unproven, reading.table, is_data))
-    checks.append(partial(reading.refuse_codes, is_data, reading.table.columns))
+    checks.append(partial(reading.refuse_codes, reading.table, is_data))
     for check in checks:
         try:
             check()
@@ -42,7 +41,7 @@ def describe_file(settings: Settings) -> str:
         column = reading.table.columns.get(name)
         lines.append([typeable(name), *(described(column) if column else ["unclear", "", ""])])
     notes = [
-        *worded(reading.notes, everything),
+        *reading.notes_on(names, everything),
         *reading.totals.notes(reading.table, everything),
         *problems,
         *map(str, refused.values()),

@@ -7,9 +7,13 @@ from leastwise.errors import InputError
 from leastwise.settings import ANALYSIS, Rules
 
 READING = ANALYSIS["properties"]["read"]["properties"]
+PREDICTING = {
+    "predict" if key == "data" else f"predict_{key}": rules
+    for key, rules in ANALYSIS["properties"]["predict"]["properties"].items()
+}
 OTHERS = {
     key: rules for key, rules in ANALYSIS["properties"].items() if key not in (*ANALYSIS["required"], "read")
-}
+} | PREDICTING
 
 
 def takes_pairs(rules: Rules) -> bool:
@@ -34,4 +38,5 @@ def settings_of(given: dict[str, Any]) -> Settings:
                 raise InputError(f"--{key} takes {rules['title']}.")
             settings[key] = dict(pair.split("=", 1) for pair in settings[key])
     read = {key: given[key] for key in READING if given.get(key) is not None}
-    return settings | ({"read": read} if read else {})
+    predict = {key.partition("_")[2] or "data": settings.pop(key) for key in PREDICTING if key in settings}
+    return settings | {key: own for key, own in (("read", read), ("predict", predict)) if own}

@@ -69,7 +69,7 @@ def show_results(plan: Plan, *, is_whole: bool) -> None:
     for name, own in plan.analyses.items():
         if summary := site.built_summary(name):
             names = Names(summary, group_of(Wording, own))
-            whose = f"{name} ({own['data']})" if name in members else name
+            whose = f"{name} ({own['data']})" if name in members and "by" not in own else name
             if len(plan.analyses) == 1:
                 print(plain_answer(names))
             else:
@@ -79,7 +79,7 @@ def show_results(plan: Plan, *, is_whole: bool) -> None:
                     print(f"{label}: {path}")
     for name in plan.collections:
         if Path(page := files.REPORT.format(name=name)).exists():
-            print(f"Across the files: {page}")
+            print(f"Across the {'groups' if 'by' in plan.collections[name] else 'files'}: {page}")
     if is_whole and has_site and not is_one_off:
         print(f"Site: {files.INDEX}")
 

@@ -15,7 +15,7 @@ from leastwise.dataset.decimal_mark import MarkEvidence, decimal_mark
 from leastwise.dataset.doubts import Strays
 from leastwise.dataset.levels import LevelRules, categorise
 from leastwise.dataset.notes import Note
-from leastwise.dataset.numbers import Shapes, is_missing, spelling
+from leastwise.dataset.numbers import Shapes, is_missing, proven_marks, spelling
 from leastwise.dataset.table import Column
 from leastwise.dataset.units import check_units
 from leastwise.errors import InputError, quoted
@@ -41,6 +41,14 @@ class Use:
         only_order = all(use.only_order for use in (self, other) if use.natural)
         return Use(self.natural or other.natural, self.labels or other.labels, only_order)
 
+    def narrowed(self, column: Column) -> Column:
+        """A column that was read for other uses too, as this one alone would have read it."""
+        if column.kind == "labels" or column.codes is None or (self.natural and self.labels):
+            return column
+        if self.natural:
+            return replace(column, codes=None, levels=[])
+        return Column(column.name, "labels", None, column.codes, column.levels)
+
 
 @dataclass(frozen=True)
 class Words:
@@ -65,6 +73,9 @@ class Conversion:
     evidence: MarkEvidence
     notes: list[Note] = field(default_factory=list)
     strays: Strays | None = None
+    # What its cells prove about the way in which the file writes numbers and dates.
+    marks: frozenset[str] = frozenset()
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
         self.missing, self.real = (
@@ -147,6 +158,7 @@ class Conversion:
     def as_numbers(self, shapes: Shapes, is_number: Array, others: Array) -> Column:
         mark, note = decimal_mark(shapes, self.evidence, self.name, self.file)
         self.notes += filter(None, [note])
+        self.marks = frozenset(proven_marks(shapes.shapes))
         values = self.cells.numbers
         if len(self.cells.text):
             values = values if values.flags.writeable else values.copy()
@@ -198,6 +210,7 @@ class Conversion:
                 "Set `read.date_order` to `day-first`, `month-first` or `year-first`.",
             )
         if first.order:
+            self.date_order = None if second else first.order
             self.notes.append(f"{self.name} holds dates, read with the {first.order.replace('-', ' ')}.")
         values = self.placed(self.in_their_century(first, words), words, "dates")
         instants = None

@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from leastwise.dataset.decimal_mark import MarkEvidence
 from leastwise.dataset.delimited import Delimited
 from leastwise.dataset.doubts import Doubt, Uncalculated
 from leastwise.dataset.labelled import Labelled
-from leastwise.dataset.notes import Note
+from leastwise.dataset.notes import Note, worded
 from leastwise.dataset.table import Column, Table
 from leastwise.dataset.totals import Totals, find_totals
 from leastwise.dataset.typed import Frame, Parquet
@@ -37,20 +37,25 @@ class Reading:
     table: Table
     doubts: list[Doubt]
     totals: Totals
-    notes: list[Note]
+    # Those about the whole file are under "", and the others under their columns.
+    notes: dict[str, list[Note]]
     # For each column, the values that `read.real` vouches for.
     real: dict[str, Declared]
+    # The settings, with the decimal mark and the order of dates that the file has shown.
+    settled: Read
 
-    def refuse_doubts(self, kept: Array, columns: Iterable[str]) -> None:
-        wanted = set(columns)
+    def notes_on(self, columns: Iterable[str], kept: Array) -> list[str]:
+        return worded((note for name in ("", *columns) for note in self.notes.get(name, [])), kept)
+
+    def refuse_doubts(self, kept: Array, uses: dict[str, Use]) -> None:
         for doubt in self.doubts:
-            if doubt.column in wanted:
+            if doubt.column in uses and (uses[doubt.column].natural or isinstance(doubt, Uncalculated)):
                 doubt.refuse(self.table, kept)
 
-    def refuse_codes(self, kept: Array, columns: Iterable[str]) -> None:
+    def refuse_codes(self, table: Table, kept: Array) -> None:
         """One message for all the columns, since a file uses the same code throughout."""
         found, everything = {}, kept.all()
-        for column in (self.table.columns[name] for name in columns):
+        for column in table.columns.values():
             if column.kind == "numbers" and column.values is not None:
                 values = column.values if everything else column.values[kept]
                 if codes := undeclared_codes(values, self.real[column.name].values):
@@ -95,10 +100,11 @@ def read_table(
     read: Read,
     refused: dict[str, InputError] | None = None,
     enough: float = math.inf,
+    aside: Collection[str] = (),
 ) -> Reading:
     """With `refused`, a column that cannot be read is entered there and stops nothing.
 
-    Rows after row `enough` may be left unread.
+    Rows after row `enough` may be left unread. Columns `aside` play no part in finding totals.
     """
     header = source.header
     places = {name: header.place(name) for name in uses}
@@ -131,27 +137,36 @@ def read_table(
             refused[name] = error
             return None
 
-    columns, strays, real, notes = {}, [], {}, list(body.notes)
+    columns, strays, real, notes = {}, [], {}, {"": body.notes}
+    marks, orders = set(evidence.elsewhere), set[str | None]()
     for conversion, column in filter(None, in_order(convert, uses)):
         columns[column.name], real[column.name] = column, conversion.real
-        notes += conversion.notes
+        notes[column.name] = conversion.notes
+        marks |= conversion.marks
+        orders |= {conversion.date_order} - {None}
         strays += [conversion.strays] if conversion.strays and len(conversion.strays.places) else []
-        if column.kind == "labels":
+        if column.kind == "labels" and column.name not in aside:
             caption_text[places[column.name]] = conversion.cells.text, conversion.cells.text_at
     table = Table(header.file, body.rows, columns)
     labels = [
         *caption_text.values(),
-        *((pa.array(stray.text, pa.string()), stray.places) for stray in strays),
+        *((pa.array(stray.text, pa.string()), stray.places) for stray in strays if stray.column not in aside),
     ]
+    judged = replace(table, columns={name: each for name, each in columns.items() if name not in aside})
     totals = (
-        Totals() if read.totals == "keep" else find_totals(table, labels, by_label_alone=bool(read.totals))
+        Totals() if read.totals == "keep" else find_totals(judged, labels, by_label_alone=bool(read.totals))
     )
     uncalculated = [
         Uncalculated(name, np.flatnonzero(np.isin(body.rows, body.uncalculated[place])))
         for name, place in places.items()
         if place in body.uncalculated
     ]
-    return Reading(table, [*uncalculated, *strays], totals, notes, real)
+    settled = replace(
+        read,
+        decimal=read.decimal or (marks.pop() if len(marks) == 1 else None),
+        date_order=read.date_order or (orders.pop() if len(orders) == 1 else None),
+    )
+    return Reading(table, [*uncalculated, *strays], totals, notes, real, settled)
 
 
 def drop_repeated_headers(body: Body, names: list[str]) -> None:

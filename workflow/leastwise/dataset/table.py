@@ -1,5 +1,6 @@
 """The typed table that everything after reading works on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -58,6 +59,8 @@ class Column:
             codes = np.where(np.isfinite(self.values), np.searchsorted(distinct, self.values), -1)
             return codes, [f"{value:.15g}" for value in distinct]
         present = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        if present.all():
+            return self.codes, self.levels
         renumbered = np.append(np.cumsum(present) - 1, -1).astype(np.int32)
         return renumbered[self.codes], [level for level, has in zip(self.levels, present, strict=True) if has]
 
@@ -70,6 +73,12 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def where(self, kept: Array) -> "Table":
+        return self if kept.all() else self.take(np.flatnonzero(kept))
+
+    def only(self, names: Iterable[str]) -> "Table":
+        return replace(self, columns={name: self.columns[name] for name in names})
 
     def take(self, rows: Rows) -> "Table":
         return Table(

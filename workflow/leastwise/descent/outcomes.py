@@ -6,6 +6,7 @@ from scipy import special
 from leastwise.arrays import Array
 from leastwise.descent.trainer import Trial
 from leastwise.descent.training import EXPLORER_SHARES, Training
+from leastwise.design.bins import bin_means, bin_order
 from leastwise.estimate.fit import Fit
 from leastwise.results.descent import Convergence, Outcome
 from leastwise.results.plots import DescentPlots, Explorer, Line, Plane, Replay
@@ -74,19 +75,22 @@ def plane(training: Training, fit: Fit) -> Plane | None:
 
 def explorer(training: Training, fit: Fit, shown: Array) -> Explorer:
     """The replayed runs predict only rows that the figures show: for a line, its two ends."""
-    design, kept, points = fit.design, fit.system.kept, None
-    if len(kept) - design.formula.intercept == 1 and len(design.formula.terms) == 1:
-        along, few = design.block(shown)[:, kept[-1]], slice(None, None, max(1, len(shown) // 150))
-        rows, points = shown[[np.argmin(along), np.argmax(along)]], (along[few], design.response[shown][few])
+    design, kept, points, pair = fit.design, fit.system.kept, None, training.telling_columns
+    is_line = len(kept) - design.formula.intercept == 1 and len(design.formula.terms) == 1
+    rows = np.column_stack([design.block(shown)[:, kept], design.response[shown]])
+    order = bin_order(rows[:, -2 if is_line else -1])
+    rows = bin_means(order, rows) if design.roles.is_private else rows[order]
+    if is_line:
+        few = rows[:: max(1, len(rows) // 150)]
+        rows, points = rows[[0, -1]], (few[:, -2], few[:, -1])
     else:
-        ranked = shown[np.argsort(design.response[shown], kind="stable")]
-        rows = ranked[np.unique(np.linspace(0, len(ranked) - 1, EXPLORER_POINTS).round().astype(int))]
-    block, pair = design.block(rows)[:, kept], training.telling_columns
+        rows = rows[np.unique(np.linspace(0, len(rows) - 1, EXPLORER_POINTS).round().astype(int))]
+    block = rows[:, :-1]
     replays = [
         Replay(outcome(each, fit), excess_loss(each, fit), each.run.path[:, pair].T, each.run.path @ block.T)
         for each in training.explorer
     ]
-    x = block[:, -1] if points else design.response[rows]
+    x = rows[:, -2 if is_line else -1]
     return Explorer(list(EXPLORER_SHARES), points, x, block @ fit.estimate, replays)
 
 

@@ -10,31 +10,19 @@ import numpy as np
 
 from leastwise import limits
 from leastwise.arrays import Array, Rows
+from leastwise.dataset.names import Header
 from leastwise.dataset.table import Table
 from leastwise.design.coding import Part, parts_of
 from leastwise.design.factors import Category, Numeric, Values, fitted_values, later_values, refuse_undefined
+from leastwise.design.roles import Roles
 from leastwise.errors import InputError, counted
 from leastwise.formula.evaluate import Evaluator
-from leastwise.formula.expression import Expression
-from leastwise.formula.terms import Formula, Term
+from leastwise.formula.expression import Expression, of_column, with_derived
+from leastwise.formula.terms import Formula, Term, parse_formula
 from leastwise.parallel import in_order
 from leastwise.progress import Progress
 
 BLOCK_ROWS = 8192
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The columns with a part besides the formula's, under the header's own spelling."""
-
-    weights: str | None
-    cluster: str | None
-    time: str | None
-    reference: dict[str, str]
-
-    @property
-    def columns(self) -> list[str]:
-        return [name for name in (self.weights, self.cluster, self.time) if name]
 
 
 @dataclass(frozen=True)
@@ -64,6 +52,15 @@ class Design:
         return cls(
             formula, roles, table, values, evaluator.learned, parts, response, root_weights, mean_weight
         )
+
+    def parsed(self, text: str, *more: str) -> Formula:
+        """Another formula of the same columns, and of `more`."""
+        names = dict.fromkeys([*self.table.columns, *self.formula.in_file(self.formula.uses), *more])
+        return parse_formula(text, Header(self.table.file, list(names)))
+
+    def column_factor(self, name: str) -> Expression:
+        derived = self.formula.derived
+        return with_derived(derived[name]) if name in derived else of_column(name)
 
     def on(self, table: Table) -> Self:
         """The same columns for rows that were not fitted, and have no response."""

@@ -1,25 +1,19 @@
 """Choosing the rows to fit, and keeping account of every one that is left out."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from leastwise.arrays import Array
-from leastwise.dataset.convert import Use
-from leastwise.dataset.doubts import Uncalculated
 from leastwise.dataset.names import Header
-from leastwise.dataset.notes import worded
-from leastwise.dataset.reading import Reading, open_source, read_table
-from leastwise.dataset.table import Table
-from leastwise.design.matrix import Roles
+from leastwise.dataset.table import Column, Table
+from leastwise.design.derived import with_columns
+from leastwise.design.pool import MAIN, Pool
+from leastwise.design.roles import Roles, file_uses, uses_of
+from leastwise.design.small_cells import in_small_cells
 from leastwise.errors import InputError, counted, listing, quoted
-from leastwise.formula.evaluate import Evaluator
-from leastwise.formula.expression import Expression, merged_uses, parse_expression
-from leastwise.formula.terms import Formula, columns_of, parse_formula
-from leastwise.formula.tokens import names_in, tokenize
-from leastwise.settings import Model
+from leastwise.formula.terms import Formula, columns_of
+from leastwise.settings import Read
 from leastwise.text import as_category
 
 
@@ -32,61 +26,63 @@ class Sample:
     formula: Formula
     roles: Roles
     rows_read: int
+    # Whether no row was left out on account of this formula.
+    is_whole: bool
     notes: list[str]
     # What Stata and SPSS say that the used columns are called.
     labels: dict[str, str]
+    # How the file and its columns were read. Rows to predict are read likewise.
+    settled: Read
+    patterns: dict[str, Column]
+    # Of the `by` column.
+    level: str | None = None
 
 
-def draw_sample(model: Model) -> Sample:
-    source = open_source(model.data, wanted_names(model), model.read)
-    header = source.header
-    roles = resolve_roles(model, header)
-    formula = parse_formula(model.formula, header, roles.columns)
-    where = parse_expression(tokenize(model.where), header) if model.where else None
-    uses = uses_of(formula, roles)
-    reading = read_table(source, merged_uses(uses, where.uses if where else {}), model.read)
-    notes = list(formula.notes)
-    kept = chosen_rows(reading, where, notes)
-    reading.refuse_doubts(kept, uses)
+def draw_sample(pool: Pool, name: str = MAIN, members: Array | None = None) -> Sample:
+    """For one of the pool's formulas. `members` are the places of a group's rows."""
+    reading, roles, formula = pool.reading, pool.roles, pool.formulas[name]
+    own = slice(None) if members is None else members
+
+    def in_whole(chosen: Array) -> Array:
+        whole = np.zeros(len(reading.table), bool)
+        whole[own] = chosen
+        return whole
+
+    notes = [*formula.notes, *pool.notes]
+    kept = passing_rows(pool, pool.passes[own], notes)
+    if (kept & ~pool.is_total[own]).any():  # Otherwise the filter asks for the totals themselves.
+        notes += reading.totals.notes(reading.table, in_whole(kept))
+        kept &= ~pool.is_total[own]
+    reading.refuse_doubts(in_whole(kept), file_uses(formula, roles))
     formula = without_empty_dotted(formula, reading.table, notes)
-    used = list(uses_of(formula, roles))
-    table = replace(reading.table, columns={name: reading.table.columns[name] for name in used})
+    uses = file_uses(formula, roles)
+    columns = {name: use.narrowed(reading.table.columns[name]) for name, use in uses.items()}
+    read = replace(reading.table, columns=columns).take(own)
+    table, offered = with_columns(read, formula.derived).only(uses_of(formula, roles)), kept.sum()
     kept = weighted_rows(table, roles, complete_rows(table, kept, notes), notes)
+    if roles.is_private:
+        kept = common_rows(table, formula, kept, notes)
     if not kept.any():
         raise InputError(f"No row of {table.file} is left to fit.", " ".join(notes))
-    reading.totals.refuse_unproven(table, kept)
-    reading.refuse_codes(kept, reading.table.columns)
-    notes = worded(reading.notes, kept) + notes
-    table = in_time_order(table if kept.all() else table.take(kept), roles)
-    labels = {name: header.labels[name] for name in used if name in header.labels}
-    notes += kind_notes(table, formula)
-    return Sample(table, header, formula, roles, len(reading.table), notes, labels)
-
-
-def wanted_names(model: Model) -> list[str]:
-    roles = [name.strip("`") for name in (model.weights, model.cluster, model.time) if name]
-    return [*names_in(model.formula), *names_in(model.where or ""), *roles]
-
-
-def resolve_roles(model: Model, header: Header) -> Roles:
-    def resolve(name: str) -> str:
-        """Also as a formula spells it, in backticks or C()."""
-        return header.resolve(name if header.has(name) else re.sub(r"^C\((.*)\)$", r"\1", name).strip("`"))
-
-    weights, cluster, time = (
-        resolve(name) if name else None for name in (model.weights, model.cluster, model.time)
-    )
-    return Roles(weights, cluster, time, {resolve(name): level for name, level in model.reference.items()})
-
-
-def uses_of(formula: Formula, roles: Roles) -> dict[str, Use]:
-    """A reference level for a column that only a rival formula uses must not cost this one a row."""
-    referenced = [name for name in formula.predictor_uses if name in roles.reference]
-    return merged_uses(
-        formula.uses,
-        {name: Use(labels=True) for name in [*referenced, roles.cluster] if name},
-        {roles.weights: Use(natural=True)} if roles.weights else {},
-        {roles.time: Use(natural=True, only_order=True)} if roles.time else {},
+    reading.totals.refuse_unproven(reading.table, in_whole(kept))
+    reading.refuse_codes(read, kept)
+    filtered = pool.where.uses if pool.where else {}
+    reading.refuse_codes(reading.table.only(filtered.keys() - uses), in_whole(kept))
+    notes = reading.notes_on(uses | filtered, in_whole(kept)) + notes
+    table = in_time_order(table.where(kept), roles)
+    return Sample(
+        table=table,
+        header=pool.header,
+        formula=formula,
+        roles=roles,
+        rows_read=len(read),
+        is_whole=len(table) == offered,
+        notes=notes + kind_notes(table, formula),
+        labels={
+            name: pool.header.labels[name] for name in (*uses, *roles.columns) if name in pool.header.labels
+        },
+        settled=reading.settled,
+        patterns={name: column.take(np.arange(0)) for name, column in columns.items()},
     )
 
 
@@ -94,35 +90,19 @@ def left_out(count: int) -> str:
     return f"{counted(count, 'row')} {'was' if count == 1 else 'were'} left out"
 
 
-def chosen_rows(reading: Reading, where: Expression | None, notes: list[str]) -> Array:
-    """The rows that pass `where` and are not totals."""
-    table = reading.table
-    plain = np.ones(len(table), bool)
-    plain[list(reading.totals.found)] = False
-    kept = np.ones(len(table), bool)
-    if where:
-        evaluator = Evaluator(table)
-        passes = evaluator.truth(where)
-        # A stray cell counts as unknown here, and matters only if it would have decided its row.
-        for doubt in reading.doubts:
-            if doubt.column in where.uses:
-                doubt.refuse(table, plain & (np.isnan(passes) | isinstance(doubt, Uncalculated)))
-        kept = passes == 1
-        notes += evaluator.notes
-        if not kept.all():
-            unknown = int(np.isnan(passes).sum())
-            because = f" In {unknown:,} of them a cell that it needs is empty." if unknown else ""
-            notes.append(
-                f"{left_out(int((~kept).sum()))} by the filter {where.source.replace('`', '')}.{because}"
-            )
-    if (kept & plain).any():  # Otherwise the filter asks for the totals themselves.
-        notes += reading.totals.notes(table, kept)
-        kept &= plain
+def passing_rows(pool: Pool, passes: Array, notes: list[str]) -> Array:
+    kept: Array = passes == 1
+    if pool.where and not kept.all():
+        unknown = int(np.isnan(passes).sum())
+        because = f" In {unknown:,} of them a cell that it needs is empty." if unknown else ""
+        notes.append(
+            f"{left_out(int((~kept).sum()))} by the filter {pool.where.source.replace('`', '')}.{because}"
+        )
     return kept
 
 
 def without_empty_dotted(formula: Formula, table: Table, notes: list[str]) -> Formula:
-    empty = [name for name, column in table.columns.items() if name in formula.dotted and column.gaps.all()]
+    empty = [name for name in formula.uses if name in formula.dotted and table.columns[name].gaps.all()]
     if empty:
         notes.append(f"The dot leaves out {listing(empty)}, for having no values.")
     return replace(formula, terms=[term for term in formula.terms if columns_of(term).isdisjoint(empty)])
@@ -156,6 +136,20 @@ def weighted_rows(table: Table, roles: Roles, kept: Array, notes: list[str]) -> 
     return kept & (weights > 0)
 
 
+def common_rows(table: Table, formula: Formula, kept: Array, notes: list[str]) -> Array:
+    """Hiding a small level's coefficient would not do: it could be worked out from the other figures."""
+    common, causes = kept.copy(), dict[str, None]()
+    while common.any() and (small := in_small_cells(table.where(common), formula)):
+        common[common] = ~np.any(list(small.values()), axis=0)
+        causes |= dict.fromkeys(small)
+    if causes:
+        notes.append(
+            f"{left_out(int(kept.sum() - common.sum()))} for `private`: fewer than five rows share their "
+            f"values of {listing(causes)}."
+        )
+    return common
+
+
 def in_time_order(table: Table, roles: Roles) -> Table:
     if not roles.time:
         return table
@@ -183,24 +177,3 @@ def kind_notes(table: Table, formula: Formula) -> list[str]:
         if table.columns[name].is_ordered and table.columns[name].values is not None
     ]
     return notes + [f"{name} has value labels, and its numeric codes are fitted." for name in coded]
-
-
-def further_columns(model: Model, sample: Sample, formulas: Sequence[Formula]) -> Table:
-    """The sample's rows, with what other formulas need. The file is read again only for new columns."""
-    known = uses_of(sample.formula, sample.roles)
-    needed = merged_uses(*(uses_of(formula, sample.roles) for formula in formulas))
-    new = {
-        name: use | known.get(name, use)
-        for name, use in needed.items()
-        if name not in known or use.natural > known[name].natural or use.labels > known[name].labels
-    }
-    if not new:
-        return sample.table
-    source = open_source(model.data, wanted_names(model), model.read)
-    reading = read_table(source, new, replace(model.read, totals="keep"))
-    places = np.searchsorted(reading.table.rows, sample.table.rows)
-    kept = np.zeros(len(reading.table), bool)
-    kept[places] = True
-    reading.refuse_doubts(kept, new)
-    reading.refuse_codes(kept, new)
-    return replace(sample.table, columns=sample.table.columns | reading.table.take(places).columns)

@@ -12,9 +12,10 @@ from leastwise.arrays import Array
 from leastwise.dataset.cells import Source
 from leastwise.dataset.convert import Use
 from leastwise.dataset.grid import cell_text
-from leastwise.dataset.reading import open_source, read_table
-from leastwise.dataset.table import Column
-from leastwise.design.sample import Sample, wanted_names
+from leastwise.dataset.reading import read_table
+from leastwise.dataset.table import Column, Table
+from leastwise.design.pool import opened
+from leastwise.design.sample import Sample
 from leastwise.errors import InputError
 from leastwise.settings import Model
 from leastwise.text import folded
@@ -27,33 +28,30 @@ FRACTION = re.compile(r"\s*[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?\s*")
 class Spare:
     model: Model
     sample: Sample
+    # A group's, which were read with the rest of the file.
+    known: Table | None
 
     @cached_property
     def start(self) -> tuple[Array, dict[str, Column]]:
         """The places of the fitted rows that are among the file's first, and the columns in those rows."""
-        header, table = self.sample.header, self.sample.table
-        spelt = [folded(name) for name in header.names]
-        unused = [
-            name
-            for name in header.names
-            if name and name not in table.columns and spelt.count(folded(name)) == 1
-        ]
+        table = self.sample.table
+        if self.known is not None:
+            places = np.sort(np.argsort(table.rows, kind="stable")[:FIRST_ROWS])
+            return places, table.take(places).columns | self.known.take(places).columns
         places = np.flatnonzero(table.rows < table.rows.min() + FIRST_ROWS)
-        columns = {name: each.take(places) for name, each in table.columns.items()}
-        if unused:
-            source = self.opened()
-            chosen = [name for name in unused if not is_measured(source, name)][:MOST_COLUMNS]
-            columns |= self.read(source, chosen, table.rows[places], table.rows[places].max() + 1)
+        columns = table.take(places).columns
+        if any(name and name not in columns for name in self.sample.header.names):
+            source, rows = opened(self.model), table.rows[places]
+            columns |= self.read(source, worth_searching(source, columns), rows, rows.max() + 1)
         return places, columns
 
     def whole(self, name: str) -> Column | None:
         table, (places, columns) = self.sample.table, self.start
         if name in table.columns or len(places) == len(table):
             return table.columns.get(name) or columns[name]
-        return self.read(self.opened(), [name], table.rows, math.inf).get(name)
-
-    def opened(self) -> Source:
-        return open_source(self.model.data, wanted_names(self.model), self.model.read)
+        if self.known is not None:
+            return self.known.columns[name]
+        return self.read(opened(self.model), [name], table.rows, math.inf).get(name)
 
     def read(self, source: Source, names: Iterable[str], rows: Array, enough: float) -> dict[str, Column]:
         if not (uses := dict.fromkeys(names, Use(natural=True))):
@@ -64,6 +62,14 @@ class Spare:
             return {}
         places = np.minimum(np.searchsorted(table.rows, rows), len(table) - 1)
         return table.take(places).columns if np.array_equal(table.rows[places], rows) else {}
+
+
+def worth_searching(source: Source, used: Iterable[str]) -> list[str]:
+    header, taken = source.header, set(used)
+    unused = (
+        name for name in header.names if name and name not in taken and len(header.places[folded(name)]) == 1
+    )
+    return [name for name in unused if not is_measured(source, name)][:MOST_COLUMNS]
 
 
 def is_measured(source: Source, name: str) -> bool:

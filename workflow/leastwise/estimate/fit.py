@@ -8,14 +8,12 @@ import numpy as np
 from scipy import linalg, special
 
 from leastwise.arrays import Array
-from leastwise.dataset.names import Header
 from leastwise.design.matrix import Design
 from leastwise.errors import InputError, quoted
 from leastwise.estimate.covariance import Covariance
 from leastwise.estimate.least_squares import LeastSquares, solve
 from leastwise.estimate.sandwich import FULL_LEVERAGE, Sandwich, sandwich
 from leastwise.estimate.system import System, factorise
-from leastwise.formula.terms import parse_formula
 from leastwise.results.effects import Estimate
 from leastwise.results.summary import JointTest
 from leastwise.settings import Inference
@@ -80,6 +78,9 @@ class Fit:
     @property
     def covariance(self) -> Covariance:
         return self.sandwich.covariances[self.kind]
+
+    def coefficient_covariance(self) -> Array:
+        return self.covariance.between(self.solution.loadings)
 
     @cached_property
     def df(self) -> Array:
@@ -256,9 +257,8 @@ class Fit:
             return None
 
     def with_formula(self, text: str) -> "Fit | None":
-        table = self.design.table
-        header = Header(table.file, list(table.columns))
-        return self.refitted(lambda: Design.of(parse_formula(text, header), table, self.design.roles))
+        design = self.design
+        return self.refitted(lambda: Design.of(design.parsed(text), design.table, design.roles))
 
     def without(self, places: Array) -> "Fit | None":
         kept = np.ones(len(self.system), bool)

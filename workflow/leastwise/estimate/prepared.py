@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from leastwise.design.factors import Category
+from leastwise.design.groups import Group
 from leastwise.design.matrix import Design
+from leastwise.design.pool import MAIN, read_pool
 from leastwise.design.sample import Sample, draw_sample
 from leastwise.design.spellings import phrase_of, readable_names
 from leastwise.errors import listing
@@ -17,12 +19,13 @@ class Prepared:
     sample: Sample
     system: System
     notes: list[str]
+    group: Group | None
 
 
-def prepare(model: Model) -> Prepared:
-    sample = draw_sample(model)
+def prepare(model: Model, group: Group | None = None) -> Prepared:
+    sample = group.drawn()[MAIN] if group else draw_sample(read_pool(model, {}))
     system = factorise(Design.of(sample.formula, sample.table, sample.roles))
-    return Prepared(sample, system, sample.notes + term_notes(system))
+    return Prepared(sample, system, sample.notes + term_notes(system), group)
 
 
 def term_notes(system: System) -> list[str]:

@@ -16,6 +16,14 @@ def total_squares(system: System) -> float:
     return float(response @ response)
 
 
+def r_squared_about_mean(fit: Fit) -> float:
+    """Below zero where a model with no constant does worse than the mean."""
+    design = fit.design
+    weights = np.ones(len(design)) if design.root_weights is None else design.root_weights**2
+    total = weights @ (design.response - np.average(design.response, weights=weights)) ** 2
+    return np.nan if fit.system.is_response_constant else float(1 - weights @ fit.residual**2 / total)
+
+
 def quality(fit: Fit) -> Quality:
     system = fit.system
     design, count, width = system.design, len(system), len(system.kept)

@@ -44,6 +44,9 @@ class Axis:
     def share(self, values: Any) -> Array:
         return np.asarray((np.asarray(values, float) - self.low) / (self.high - self.low))
 
+    def coarse(self, values: Array, steps: float) -> Array:
+        return np.asarray(self.low + (self.high - self.low) * np.round(self.share(values) * steps) / steps)
+
     def ticks(self, most: int) -> Ticks:
         if self.kind == "dates":
             return self.date_ticks(most)

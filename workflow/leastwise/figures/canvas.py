@@ -3,6 +3,7 @@
 The margins come from the text's measured width. matplotlib's layout engines would draw each figure twice.
 """
 
+import io
 from dataclasses import dataclass, field
 from itertools import pairwise, product
 from typing import Any
@@ -36,11 +37,18 @@ class Rows:
     height: float = 15.0
 
 
+class Picture(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows figures by itself only after pyplot has been used."""
+        self.savefig(content := io.BytesIO(), format="png", dpi=130)
+        return content.getvalue()
+
+
 class Easel:
     """Holds one figure after another. Making new axes and ticks would take half the time."""
 
     def __init__(self, primary: str) -> None:
-        self.primary, self.figure = primary, Figure()
+        self.primary, self.figure = primary, Picture()
         self.axes = self.figure.add_axes((0, 0, 1, 1))
         self.axes.patch.set(edgecolor="#c5ccd4", linewidth=0.8)
 
@@ -99,7 +107,11 @@ class Canvas:
         self.line(*ends, color=GREY, linewidth=0.7)
 
     def dots(self, x: Array, y: Array, colour: str = GREY) -> None:
-        """As round-ended strokes, which SVG writes far faster than markers. Never in file order."""
+        """As round-ended strokes, which SVG writes far faster than markers. They are sorted and
+        rounded to half a point, so that the file holds no more of a row than the eye sees.
+        """
+        x = self.x.coarse(x, 2 * WIDTH)
+        y = self.y.coarse(y, 2 * HEIGHT) if isinstance(self.y, Axis) else y
         order, is_crowd = np.lexsort((y, x)), len(x) > CROWD
         x, y, tiny = x[order], y[order], (self.x.high - self.x.low) * 1e-5
         style = {"linewidth": 2.4 if is_crowd else 3.8, "alpha": 0.4 if is_crowd else 0.55}

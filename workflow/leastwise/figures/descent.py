@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from leastwise.figures.canvas import ALERT, FAINT, GREY, Canvas, Easel
+from leastwise.figures.canvas import ALERT, FAINT, GREY, Canvas, Easel, Picture
 from leastwise.figures.windows import falling_axes, logged, plane_window
 from leastwise.results.descent import Outcome
 from leastwise.results.plots import DescentPlots, Line, Plane
@@ -79,7 +79,7 @@ def training_figures(drawn: DescentPlots, names: Names, easel: Easel) -> Iterato
 
 
 def neuron(easel: Easel) -> Figure:
-    figure = Figure((280 / 72, 125 / 72), dpi=72)
+    figure = Picture((280 / 72, 125 / 72), dpi=72)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 400), ylim=(180, 1), frameon=False, xticks=[], yticks=[])
     inputs = {"1": (25, "ω₀"), "x₁": (80, "ω₁"), "xₖ": (155, "ωₖ")}
     labels: list[tuple[float, float, str]] = [(45, 119, "⋮"), (292, 78, "identity")]

@@ -15,10 +15,12 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from leastwise.errors import InputError, listing, quoted
 from leastwise.figures import fonts
 from leastwise.figures.canvas import FONT, GREY, Easel
 from leastwise.figures.data import along
 from leastwise.figures.descent import neuron, training_figures
+from leastwise.figures.forecast import after_history
 from leastwise.figures.formats import Pngs, Svgs, has_intervals, profile_names
 from leastwise.figures.intervals import effect_intervals, importance
 from leastwise.figures.residuals import diagnostic_figures
@@ -71,6 +73,8 @@ def figures(summary: Summary, plots: Plots, names: Names, easel: Easel) -> Itera
     """Each must be saved before the next is drawn."""
     for name, profile in zip(profile_names(plots), plots.profiles, strict=True):
         yield name, along(profile, plots.marked, names, easel).finished()
+    if plots.forecast and summary.predictions:
+        yield "forecast", after_history(plots.forecast, summary.predictions.response, names, easel).finished()
     if has_intervals(summary):
         yield "intervals", effect_intervals(summary, names, easel).finished()
     if len(summary.importance) > 1:
@@ -89,12 +93,16 @@ def as_svg(figure: Figure) -> bytes:
     return svg.replace(f"'{fonts.FAMILY}'", f"'{fonts.FAMILY}', Verdana, sans-serif").encode()
 
 
-def as_png(figure: Figure) -> bytes:
+def with_fonts(figure: Figure) -> Figure:
     texts = figure.findobj(Text)
     families = fonts.families("".join(each.get_text() for each in texts))
     for each in texts:
         each.set_fontfamily(families)
-    figure.set_dpi(PNG_DPI)
+    return figure
+
+
+def as_png(figure: Figure) -> bytes:
+    with_fonts(figure).set_dpi(PNG_DPI)
     FigureCanvasAgg(figure).print_png(content := io.BytesIO())
     return content.getvalue()
 
@@ -107,3 +115,15 @@ def as_svgs(summary: Summary, plots: Plots, names: Names, brand: Brand) -> Svgs:
 def as_pngs(summary: Summary, plots: Plots, names: Names, brand: Brand) -> Pngs:
     with drawing(brand) as easel:
         return Pngs({name: as_png(figure) for name, figure in figures(summary, plots, names, easel)})
+
+
+def one_figure(name: str, summary: Summary, plots: Plots, names: Names, brand: Brand) -> Figure:
+    """By its file's name, or by the predictor that it runs along. It is the caller's to keep and change."""
+    along = {each.variable: own for each, own in zip(plots.profiles, profile_names(plots), strict=True)}
+    seen = list(along)
+    with drawing(brand):
+        for own, figure in figures(summary, plots, names, Easel(brand.primary)):
+            if own == along.get(name, name):
+                return with_fonts(figure)
+            seen.append(own)
+    raise InputError(f"There is no plot {quoted(name)}.", f"The plots are {listing(seen, most=40)}.")

@@ -43,19 +43,20 @@ def diagnostic_figures(plots: Plots, names: Names, easel: Easel) -> Iterator[tup
 
     yield "spread", scatter("Scale and location", drawn.spread, fitted, "√|standardised residual|")
 
-    canvas = scatter(
-        "Leverage", drawn.leverage, "leverage", "standardised residual", Axis.around(drawn.leverage.x, 0)
-    )
-    canvas.guide(y=0)
-    for sign in (-1, 1):
-        canvas.line(
-            drawn.cook_contour[0],
-            sign * drawn.cook_contour[1],
-            color=ALERT,
-            linewidth=0.8,
-            linestyle=DASHES[1],
+    if drawn.leverage:
+        canvas = scatter(
+            "Leverage", drawn.leverage, "leverage", "standardised residual", Axis.around(drawn.leverage.x, 0)
         )
-    yield "leverage", canvas
+        canvas.guide(y=0)
+        for sign in (-1, 1):
+            canvas.line(
+                drawn.cook_contour[0],
+                sign * drawn.cook_contour[1],
+                color=ALERT,
+                linewidth=0.8,
+                linestyle=DASHES[1],
+            )
+        yield "leverage", canvas
 
     if drawn.time and drawn.in_time:
         points = drawn.in_time

@@ -17,7 +17,8 @@ from leastwise.dataset import dates
 from leastwise.dataset.levels import find_level
 from leastwise.dataset.table import Column, Table
 from leastwise.errors import InputError, listing, quoted
-from leastwise.formula.expression import BASES, ELEMENTWISE, Expression, function_of
+from leastwise.formula.calendar import calendar_part
+from leastwise.formula.expression import BASES, CALENDAR, ELEMENTWISE, Expression, function_of
 from leastwise.text import typeable
 
 ARITHMETIC: dict[type, Any] = {
@@ -166,7 +167,7 @@ class Evaluator:
 
     def call(self, node: ast.Call) -> Any:
         name = function_of(node) or ""
-        if name in ("C", "I", *ELEMENTWISE) and (len(node.args) > 1 or node.keywords):
+        if name in ("C", "I", *ELEMENTWISE, *CALENDAR) and (len(node.args) > 1 or node.keywords):
             raise InputError(
                 f"In {self.source}, {name} takes one argument.", "See also the `reference` setting."
             )
@@ -176,6 +177,8 @@ class Evaluator:
                 value if isinstance(value, Column) else Column(self.source, "numbers", self.numbers_of(value))
             )
             return Column(column.name, "labels", None, *column.categories())
+        if name in CALENDAR:
+            return calendar_part(name, self.visit(node.args[0]), self.source)
         values = self.numbers_of(self.visit(node.args[0]))
         if name == "I":
             return values

@@ -14,7 +14,10 @@ from leastwise.text import KEYWORDS, typeable
 
 ELEMENTWISE = ("log", "log1p", "log10", "log2", "exp", "sqrt", "abs")
 BASES = ("poly", "bs", "cr")
-FUNCTIONS = ("C", "I", *ELEMENTWISE, "center", "scale", *BASES)
+CALENDAR = ("year", "month", "weekday")
+# Each of these makes a column of its own, which a reader can ask about like any other.
+DERIVING = CALENDAR
+FUNCTIONS = ("C", "I", *ELEMENTWISE, "center", "scale", *BASES, *DERIVING)
 SYNONYMS = {"factor": "C", "as.factor": "C", "np.absolute": "abs"} | {
     f"np.{name}": name for name in ELEMENTWISE
 }
@@ -34,6 +37,8 @@ class Expression:
     source: str
     tree: ast.expr = field(compare=False)
     uses: dict[str, Use] = field(compare=False)
+    # How to make those of its columns that the file does not have.
+    derived: "dict[str, Expression]" = field(default_factory=dict, compare=False)
 
     @cached_property
     def column(self) -> str | None:
@@ -79,19 +84,40 @@ def parse_expression(tokens: list[Token], header: Header) -> Expression:
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             node.func.id = "@" + names.get(node.func.id, node.func.id)
-    spelt = copy.deepcopy(tree)
-    for node, twin in zip(ast.walk(tree), ast.walk(spelt), strict=True):
-        if isinstance(node, ast.Name) and isinstance(twin, ast.Name):
-            if node.id.startswith("@"):
-                node.id = twin.id = node.id[1:]
-            else:
-                node.id = header.resolve(names[node.id])
-                twin.id = typeable(node.id)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            node.id = node.id[1:] if node.id.startswith("@") else header.resolve(names[node.id])
+    return of_tree(tree)
+
+
+def of_tree(tree: ast.expr) -> Expression:
     if isinstance(tree, ast.Name):
         return of_column(tree.id)
-    uses: dict[str, Use] = {}
+    spelt, uses = copy.deepcopy(tree), dict[str, Use]()
+    functions = {node.func for node in ast.walk(spelt) if isinstance(node, ast.Call)}
+    for node in ast.walk(spelt):
+        if isinstance(node, ast.Name) and node not in functions:
+            node.id = typeable(node.id)
     collect_uses(tree, uses)
     return Expression(ast.unparse(spelt), tree, uses)
+
+
+def with_derived(expression: Expression) -> Expression:
+    """The same, with month(day) and the like standing in its tree as columns."""
+    derived, uses = dict[str, Expression](), dict[str, Use]()
+
+    class Lifting(ast.NodeTransformer):
+        def visit_Call(self, node: ast.Call) -> ast.AST:
+            if function_of(node) not in DERIVING:
+                return self.generic_visit(node)
+            inner = of_tree(node)
+            derived[name := inner.source.replace("`", "")] = inner
+            return ast.Name(name)
+
+    if not any(function_of(node) in DERIVING for node in ast.walk(expression.tree)):
+        return expression
+    collect_uses(tree := Lifting().visit(copy.deepcopy(expression.tree)), uses)
+    return Expression(expression.source, tree, uses, derived)
 
 
 def python_word(tokens: list[Token], place: int, names: dict[str, str]) -> str:
@@ -124,7 +150,7 @@ def python_word(tokens: list[Token], place: int, names: dict[str, str]) -> str:
 
 def unknown_function(name: str) -> InputError:
     advice = (
-        f"The functions are {listing(FUNCTIONS, most=20)}. A column's name with brackets goes in backticks."
+        f"The functions are {listing(FUNCTIONS, most=30)}. A column's name with brackets goes in backticks."
     )
     if name in ("Treatment", "relevel", "contr.treatment"):
         advice = "Choose the reference level with the `reference` setting."

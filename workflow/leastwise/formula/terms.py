@@ -9,7 +9,7 @@ from leastwise.dataset.names import Header
 from leastwise.errors import InputError, quoted
 from leastwise.formula import habits
 from leastwise.formula.algebra import Algebra
-from leastwise.formula.expression import Expression, merged_uses, of_column, parse_expression
+from leastwise.formula.expression import Expression, merged_uses, of_column, parse_expression, with_derived
 from leastwise.formula.tokens import Token, closing, is_followed_by, tokenize
 
 INTERCEPT = "Intercept"
@@ -46,6 +46,19 @@ class Formula:
     def uses(self) -> dict[str, Use]:
         return merged_uses(self.response.uses, self.predictor_uses)
 
+    @property
+    def derived(self) -> dict[str, Expression]:
+        return {
+            name: inner for each in (self.response, *self.factors) for name, inner in each.derived.items()
+        }
+
+    def in_file(self, uses: dict[str, Use]) -> dict[str, Use]:
+        """The file's own columns that are behind these."""
+        derived = self.derived
+        return merged_uses(
+            *(derived[name].uses if name in derived else {name: use} for name, use in uses.items())
+        )
+
     def spelt(self, *, response: str | None = None, swap: dict[str, str] | None = None, add: str = "") -> str:
         """The formula as text to paste, with changes. A factor swapped for "" goes, with its terms."""
         terms = [[(swap or {}).get(factor.source, factor.source) for factor in term] for term in self.terms]
@@ -67,7 +80,7 @@ def parsed(text: str, header: Header, other_roles: Collection[str]) -> Formula:
     tildes = [place for place, token in enumerate(tokens) if token.is_sign("~")]
     if len(tildes) != 1 or tildes[0] in (0, len(tokens) - 1):
         raise InputError(f"{quoted(text)} is not a formula.", "Write it as response ~ predictor + predictor.")
-    response = parse_expression(tokens[: tildes[0]], header)
+    response = with_derived(parse_expression(tokens[: tildes[0]], header))
     if not response.uses or (isinstance(response.tree, ast.BinOp) and isinstance(response.tree.op, ast.Add)):
         raise InputError(
             f"The response {quoted(response.source)} is not one column.",
@@ -109,7 +122,7 @@ def aliased_items(
         elif token.kind in ("word", "column") or token.is_sign("{"):
             if token.is_sign("{") or is_followed_by(tokens, place, "("):
                 end = closing(tokens, place + (token.kind != "sign"))
-            factor = parse_expression(tokens[place : end + 1], header)
+            factor = with_derived(parse_expression(tokens[place : end + 1], header))
             named.update(factor.uses)
             items.append(alias(factor))
         else:

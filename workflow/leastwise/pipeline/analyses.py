@@ -13,54 +13,68 @@ from pathlib import Path
 from leastwise.configuration import Settings, checked_analysis, parse_yaml, read_configuration
 from leastwise.errors import InputError, quoted
 from leastwise.pipeline import built
-from leastwise.pipeline.files import slug
+from leastwise.pipeline.files import SITE, slug
 from leastwise.settings import ANALYSIS
+from leastwise.text import naturally
 
 DEFAULT_CONFIGURATION = Path("config/config.yaml")
-NESTED_KEYS = [
-    key for key, rules in ANALYSIS["properties"].items() if rules.get("type") in ("object", "array")
-]
 
 
 @dataclass
 class Analyses:
-    """`collections` are the patterns, each with the analyses of its files. `faults` are by name."""
+    """`collections` are the patterns and those with `by`, each with its members. `faults` are by name."""
 
     settings: dict[str, Settings] = field(default_factory=dict)
     collections: dict[str, Settings] = field(default_factory=dict)
     faults: dict[str, InputError] = field(default_factory=dict)
     is_one_off: bool = False
+    # The names as they were listed, and all those that no member may take.
+    order: list[str] = field(default_factory=list)
+    taken: set[str] = field(default_factory=set)
 
     @property
     def names(self) -> list[str]:
         return [*self.settings, *self.collections, *self.faults]
 
-    def add(self, name: str, settings: Settings, taken: Collection[str]) -> None:
-        """A pattern's files give way to the names in `taken`."""
+    def add(self, name: str, settings: Settings) -> None:
         matches = matching_files(settings["data"])
-        if not matches:
+        if matches and "by" in settings:
+            raise InputError(f"{quoted(name)} has both a pattern of files and `by`.", "Use one of the two.")
+        if matches:
+            members = {
+                label: {"data": path} for label, path in zip(distinct_labels(matches), matches, strict=True)
+            }
+            self.add_collection(name, settings, members, [])
+        else:
             self.settings[name] = settings
-            return
-        title, labels, used = (
-            settings.get("title", name),
-            distinct_labels(matches),
-            {*taken, *self.names, name},
-        )
-        names = {}
-        # A file whose stem needs no change has the first claim to it.
-        for label in sorted(labels, key=lambda label: slug(label) != label):
-            names[label] = free_name(f"{name}-{slug(label)}", used)
+
+    def add_collection(
+        self, name: str, settings: Settings, members: dict[str, Settings], notes: list[str]
+    ) -> None:
+        """`members` are the settings in which each differs, by its label."""
+        title, used, names = settings.get("title", name), {*self.taken, *self.names, name}, {}
+        # A label that needs no change has the first claim to it.
+        for label in sorted(members, key=lambda label: slug(label) != label):
+            names[label] = free_name(slug(f"{name}-{label}"), used)
             used.add(names[label])
-        members = {names[label]: label for label in labels}
-        self.collections[name] = {
+        shared = {key: settings[key] for key in ("data", "formula", "by", "labels") if key in settings}
+        self.collections[name] = shared | {
             "name": name,
-            "data": settings["data"],
             "title": title,
-            "labels": settings.get("labels", {}),
-            "members": members,
+            "members": {names[label]: label for label in members},
+            "notes": notes,
         }
-        for path, label in zip(matches, labels, strict=True):
-            self.settings[names[label]] = settings | {"data": path, "title": f"{title}: {label}"}
+        for label, own in members.items():
+            self.settings[names[label]] = settings | own | {"title": f"{title}: {label}"}
+
+    def link_pages(self) -> None:
+        """A one-off run builds no index to link to."""
+        index = {} if self.is_one_off else {SITE: "All reports"}
+        for own in (*self.settings.values(), *self.collections.values()):
+            own["parents"] = index
+        for name, collection in self.collections.items():
+            for member in collection["members"]:
+                self.settings[member]["parents"] = index | {name: collection["title"]}
 
 
 def free_name(name: str, taken: Collection[str]) -> str:
@@ -90,7 +104,7 @@ def matching_files(data: str) -> list[str]:
     tables = (
         path for path in map(Path, found) if path.is_file() or path.suffix.lower() in (".parquet", ".pq")
     )
-    return sorted(str(path) for path in tables if not path.name.startswith("~$"))
+    return sorted(sorted(str(path) for path in tables if not path.name.startswith("~$")), key=naturally)
 
 
 def distinct_labels(paths: list[str]) -> list[str]:
@@ -107,7 +121,7 @@ def distinct_labels(paths: list[str]) -> list[str]:
 def configured(paths: Sequence[Path]) -> Analyses:
     """A file given with --configfile replaces the default one. A fault stays with its own analysis."""
     files_read = [(Path(path), read_configuration(Path(path))) for path in paths or [DEFAULT_CONFIGURATION]]
-    analyses, taken = Analyses(), {"index", *(name for _, listed in files_read for name in listed)}
+    analyses = Analyses(taken={"index", *(name for _, listed in files_read for name in listed)})
     for path, listed in files_read:
         for name, settings in listed.items():
             is_named = False
@@ -116,13 +130,11 @@ def configured(paths: Sequence[Path]) -> Analyses:
                 if free_name(name, analyses.names) != name:
                     raise InputError(f"Two analyses would both be named {quoted(name)}.", "Rename one.")
                 is_named = True
-                analyses.add(
-                    name, checked_analysis(settings, f"the analysis {quoted(name)} in {path.name}"), taken
-                )
+                analyses.add(name, checked_analysis(settings, f"the analysis {quoted(name)} in {path.name}"))
             except InputError as fault:
-                analyses.faults[name if is_named else free_name("misnamed", {*taken, *analyses.names})] = (
-                    fault
-                )
+                name = name if is_named else free_name("misnamed", {*analyses.taken, *analyses.names})
+                analyses.faults[name] = fault
+            analyses.order.append(name)
     return analyses
 
 
@@ -133,11 +145,18 @@ def name_after(data: str) -> str:
     return slug(stem(data)) or "data"
 
 
+def is_nested(key: str, typed: str) -> bool:
+    rules = ANALYSIS["properties"].get(key, {})
+    if "short_for" in rules or rules.get("type") == "array":
+        return typed.lstrip().startswith(("{", "["))
+    return bool(rules.get("type") == "object")
+
+
 def one_off(arguments: Sequence[str], paths: Sequence[Path]) -> Analyses:
     """`arguments` are the key=value words as typed. The command line passes all its own as one `settings`."""
     given = {key: value for key, _, value in (argument.partition("=") for argument in arguments)}
     settings = {
-        key: parse_yaml(value, f"`{key}`") if key in NESTED_KEYS else value for key, value in given.items()
+        key: parse_yaml(value, f"`{key}`") if is_nested(key, value) else value for key, value in given.items()
     }
     settings |= json.loads(settings.pop("settings", "{}"))
     chosen, data = settings.pop("name", None), str(settings.get("data") or "")
@@ -145,7 +164,7 @@ def one_off(arguments: Sequence[str], paths: Sequence[Path]) -> Analyses:
     with suppress(InputError):
         taken.update(configured(paths).names)
     taken = set(map(str.casefold, taken))
-    analyses = Analyses(is_one_off=True)
+    analyses = Analyses(is_one_off=True, taken=taken)
     if chosen:
         check_name(chosen)
     name = chosen or name_after(data)
@@ -155,8 +174,9 @@ def one_off(arguments: Sequence[str], paths: Sequence[Path]) -> Analyses:
         raise InputError(
             f"The configuration already has an analysis named {quoted(name)}.", "Choose another `name`."
         )
+    analyses.order.append(name)
     try:
-        analyses.add(name, checked_analysis(settings, "the command line"), taken)
+        analyses.add(name, checked_analysis(settings, "the command line"))
     except InputError as fault:
         analyses.faults[name] = fault
     return analyses

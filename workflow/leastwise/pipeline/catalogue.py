@@ -58,9 +58,10 @@ class Step:
         later = (step.outdates for step in STEPS if self in step.needs.values())
         return set(self.publishes.values()).union(*later)
 
-    @property
+    @cached_property
     def outputs(self) -> dict[str, str]:
-        return self.publishes | ({} if self.types[-1] == "None" else {"result": files.result(self.name)})
+        is_needed = any(self in step.needs.values() for step in STEPS)
+        return self.publishes | ({"result": files.result(self.name)} if is_needed else {})
 
     @property
     def log(self) -> str:
@@ -92,6 +93,7 @@ STEPS = (
     fit_rivals := Step("fit_rivals", is_wanted=lambda own: own.get("compare")),
     predict := Step("predict", {"predictions": files.PREDICTIONS}, lambda own: "predict" in own),
     summarise := Step("summarise", {"summary": files.SUMMARY, "coefficients": files.COEFFICIENTS}),
+    tabulate := Step("tabulate", files.PAPER),
     choose_points := Step("choose_points"),
     draw_figures := Step("draw_figures", {"figure": files.SVG}),
     draw_pngs := Step("draw_pngs", is_wanted=asks_for("png", "docx")),

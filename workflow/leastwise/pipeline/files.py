@@ -16,6 +16,8 @@ COEFFICIENTS = "results/{name}/coefficients.csv"
 RESIDUALS = "results/{name}/residuals.parquet"
 DESCENT = "results/{name}/descent.csv"
 PREDICTIONS = "results/{name}/predictions.csv"
+PAPER = {suffix: "results/{name}/table." + suffix for suffix in ("tex", "md", "csv")}
+ACROSS = "results/{name}/groups.csv"
 PDF = "reports/site/{name}.pdf"
 DOCX = "reports/site/{name}.docx"
 # Every report has this figure, so it stands for them all.
@@ -32,6 +34,8 @@ FAILURES = f"{WORK}/failures"
 INDEX_DONE = f"{WORK}/index.done"
 OWN = WORK + "/analyses/{name}"
 KEYS = OWN + "/keys"
+# With `by`, each level's rows.
+GROUPS = OWN + "/groups"
 # The keys as they were when a run last started on this analysis.
 STARTED = OWN + "/started.json"
 # What an analysis with a fault waits for, and never gets.

@@ -17,6 +17,7 @@ from leastwise.parallel import CORES
 from leastwise.pipeline import digests, failures, files, storage
 from leastwise.pipeline.catalogue import Step
 from leastwise.results.summary import Source
+from leastwise.settings import files_in
 
 # Two threads that import the same libraries at once can each see them half made.
 IMPORTING = threading.Lock()
@@ -58,7 +59,7 @@ def run_step(step: Step, inputs: Any, outputs: Any, key: dict[str, Any]) -> None
     source = Source(Path(own["data"]).name, key["sha256"]["data"]) if "data" in own else None
     with ExitStack() as reading:
         for setting, digest in key["sha256"].items():
-            reading.enter_context(digests.unchanged(own[setting], digest))
+            reading.enter_context(digests.unchanged(files_in(own)[setting], digest))
         result = step.call(own, given | {"Source": source, "Outputs": paths})
     if "result" in paths:
         storage.save(paths["result"], result, {path: given[kind] for kind, path in stored.items()})

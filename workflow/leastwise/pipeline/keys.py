@@ -8,7 +8,7 @@ from leastwise.configuration import Settings
 from leastwise.pipeline import files
 from leastwise.pipeline.catalogue import STEPS
 from leastwise.pipeline.dependencies import dependencies, of_text
-from leastwise.settings import FILE_KEYS
+from leastwise.settings import files_in
 
 
 def of_analysis(own: Settings, contents: dict[str, str | None]) -> dict[str, Settings]:
@@ -18,7 +18,7 @@ def of_analysis(own: Settings, contents: dict[str, str | None]) -> dict[str, Set
         settings = {key: value for key, value in own.items() if key in step.setting_keys}
         keys[step.name] = {
             "settings": settings,
-            "sha256": {key: contents[settings[key]] for key in FILE_KEYS if key in settings},
+            "sha256": {key: contents[path] for key, path in files_in(settings).items()},
             "pictures": of_text(settings["text"]) if "text" in settings else None,
             "after": [each.name for each in step.needs.values() if each.is_wanted(own)],
             "runs": dependencies(step.source),

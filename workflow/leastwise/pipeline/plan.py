@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from leastwise.configuration import Settings
-from leastwise.pipeline import built, digests, files, keys, receipts
+from leastwise.pipeline import built, digests, division, files, keys, receipts
 from leastwise.pipeline.analyses import Analyses
 from leastwise.pipeline.catalogue import STEPS, Step
-from leastwise.settings import FILE_KEYS
+from leastwise.settings import files_in
 
 # Packed and columnar files hold several times their size.
 PLAIN_SUFFIXES, PACKED_GROWTH = (".csv", ".tsv", ".txt", ".dta", ".sav"), 6
@@ -20,10 +20,12 @@ SAFE_PATH = re.compile(r"[\w ./+,@=()-]+")
 
 class Plan:
     def __init__(self, requested: Analyses) -> None:
+        self.digests = digests.Digests()
+        division.divide(requested, self.digests)
+        requested.link_pages()
         self.requested, self.collections = requested, requested.collections
         self.analyses: dict[str, Settings] = requested.settings | {name: {} for name in requested.faults}
-        self.digests = digests.Digests()
-        paths = {own[key] for own in self.analyses.values() for key in FILE_KEYS if key in own}
+        paths = {path for own in self.analyses.values() for path in files_in(own).values()}
         self.contents = {path: self.digests.of(path) for path in sorted(paths)}
         every = {name: keys.of_analysis(own, self.contents) for name, own in self.analyses.items()}
         every |= {name: {"compare_files": keys.of_page(own)} for name, own in self.collections.items()}
@@ -40,11 +42,13 @@ class Plan:
     def files_read(self, name: str | None = None) -> set[Path]:
         """By one analysis, or by any."""
         chosen = self.analyses.values() if name is None else [self.analyses.get(name, {})]
-        return {Path(own[key]).expanduser().resolve() for own in chosen for key in FILE_KEYS if key in own}
+        return {Path(path).expanduser().resolve() for own in chosen for path in files_in(own).values()}
 
     def outputs(self, name: str) -> list[str]:
         if name not in self.analyses:
-            return [files.REPORT.format(name=name)]
+            return [
+                each.format(name=name) for each in (files.REPORT, files.ACROSS)[: 1 + (name != files.SITE)]
+            ]
         wanted = (step for step in STEPS if step.is_wanted(self.analyses[name]))
         return [pattern.format(name=name) for step in wanted for pattern in step.publishes.values()]
 
@@ -54,15 +58,15 @@ class Plan:
         return refusals + outputs + [files.INDEX_DONE] * (not self.requested.is_one_off)
 
     def listing(self) -> Settings:
-        """What the index lists. A pattern's files stand under it."""
-        members = {name for collection in self.collections.values() for name in collection["members"]}
-        singles = [
-            {"name": name} | {key: own[key] for key in ("title", "labels", "formats") if key in own}
-            for name, own in self.analyses.items()
-            if name not in members
+        """What the index lists. A collection's members stand under it."""
+        entries = [
+            self.collections.get(name)
+            or {"name": name}
+            | {key: own for key, own in self.analyses[name].items() if key in ("title", "labels", "formats")}
+            for name in self.requested.order
         ]
         one_offs = built.one_off_names(self.digests, set(self.requested.names))
-        return {"entries": [*singles, *self.collections.values()], "one_offs": one_offs}
+        return {"entries": entries, "one_offs": one_offs}
 
     def waits_for(self, name: str, job: str) -> dict[str, Any]:
         """A refusal is never made, so Snakemake never starts the job, nor deletes what is in its way."""
@@ -79,7 +83,7 @@ class Plan:
             }
             # Only for the graph of jobs. The key holds their digests, so their dates do not count.
             upstream = {key for each in step.needs.values() for key in each.keys_so_far}
-            first_read = (own[key] for key in FILE_KEYS if key in own and key in step.setting_keys - upstream)
+            first_read = (path for key, path in files_in(own).items() if key in step.setting_keys - upstream)
             shown = [path for path in first_read if self.contents[path] and SAFE_PATH.fullmatch(path)]
             data = [] if name in self.faults else list(map(ancient, shown))
             return self.waits_for(name, step.name) | earlier | {"data": data}

@@ -47,8 +47,12 @@ def writing(target: str | Path) -> Iterator[Path]:
 
 
 def write_text(target: str | Path, text: str) -> None:
+    write_bytes(target, text.encode())
+
+
+def write_bytes(target: str | Path, content: bytes) -> None:
     with writing(target) as path:
-        path.write_text(text, encoding="utf-8", newline="")
+        path.write_bytes(content)
 
 
 def write_beside(target: str, contents: dict[str, bytes]) -> None:
@@ -57,8 +61,7 @@ def write_beside(target: str, contents: dict[str, bytes]) -> None:
     if fault := obstacle(paths, [], Digests()):
         raise fault
     for each, content in paths.items():
-        with writing(each) as path:
-            path.write_bytes(content)
+        write_bytes(each, content)
 
 
 def is_ours(path: Path, digests: Digests) -> bool:

@@ -15,7 +15,19 @@ from pathlib import Path
 from typing import IO, Any
 
 from leastwise.errors import InputError
-from leastwise.pipeline import built, catalogue, cluster, failures, files, jobs, receipts, site, withdrawal
+from leastwise.parallel import CORES
+from leastwise.pipeline import (
+    built,
+    catalogue,
+    cluster,
+    division,
+    failures,
+    files,
+    jobs,
+    receipts,
+    site,
+    withdrawal,
+)
 from leastwise.pipeline.analyses import Analyses, requested
 from leastwise.pipeline.plan import Plan
 from leastwise.progress import INTERRUPTED
@@ -46,6 +58,7 @@ def open_plan(workflow: Any) -> Plan:
     atexit.register(gc.freeze)
     if not workflow.is_main_process:
         return cluster.received_plan(workflow)
+    CORES.set(workflow.resource_settings.cores or 1)
     arguments, may_write = workflow.config_settings.config_args or [], not workflow.output_settings.dryrun
     try:
         try:
@@ -98,6 +111,7 @@ def start(plan: Plan, workflow: Any) -> None:
     receipts.hide_from_git(Path(files.WORK))
     cluster.remove_other_plans(workflow)
     cluster.keep_refusals()
+    division.remove_outdated(plan.requested)
     if plan.requested.is_one_off:
         record_one_offs(plan)
     else:
@@ -157,7 +171,8 @@ def refresh_pages(plan: Plan, *, even_if_absent: bool = False, has_failed: bool 
         if name == files.SITE:
             Path(files.INDEX_DONE).unlink(missing_ok=True)
         if even_if_absent or page.exists():
-            page.unlink(missing_ok=True)
+            for path in plan.outputs(name):
+                Path(path).unlink(missing_ok=True)
             with suppress(OSError):  # On a full disk, no page is better than the old one.
                 if name == files.SITE:
                     site.write_index(plan.listing(), has_failed=has_failed)

@@ -1,4 +1,4 @@
-"""The pages that quote other reports: the index, and the page across a pattern's files."""
+"""The pages that quote other reports: the index, and the page across a collection's members."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +28,9 @@ def entry_of(listed: dict[str, Any], failed: dict[str, str]) -> Entry:
     ]
     formats = [each for each in ("pdf", "docx") if each in listed.get("formats", [])]
     summary = None if members else built_summary(name)
-    return Entry(name, listed.get("title"), wording, formats, summary, name in failed, members)
+    return Entry(
+        name, listed.get("title"), wording, formats, summary, name in failed, members, listed.get("by")
+    )
 
 
 def write_index(listing: dict[str, Any], *, has_failed: bool = False) -> None:
@@ -45,7 +47,11 @@ def finish_index(listing: dict[str, Any]) -> None:
 
 
 def write_collection(collection: dict[str, Any]) -> None:
-    from leastwise.report.collection import collection_page
+    from leastwise.answers.groups import across
+    from leastwise.report.collection import Collection
 
-    page = collection_page(entry_of(collection, failures.recorded()))
-    receipts.write_text(files.REPORT.format(name=collection["name"]), page)
+    entry = entry_of(collection, failures.recorded())
+    compared = across({each.name: each.summary for each in entry.members if each.summary})
+    page = Collection(entry, collection["formula"], compared, collection["notes"], collection["parents"])
+    receipts.write_text(files.ACROSS.format(name=entry.name), page.as_csv())
+    receipts.write_text(files.REPORT.format(name=entry.name), page.as_html())

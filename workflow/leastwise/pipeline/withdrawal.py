@@ -13,7 +13,7 @@ from leastwise.pipeline.plan import Plan
 def withdraw(plan: Plan, name: str, patterns: Iterable[str] | None = None) -> None:
     """By default all of them. One figure stands for the others of its kind."""
     paths = []
-    for pattern in catalogue.load.outdates if patterns is None else patterns:
+    for pattern in (*catalogue.load.outdates, files.ACROSS) if patterns is None else patterns:
         path = Path(pattern.format(name=name))
         paths += [path, *(path.parent.glob(f"*{path.suffix}") if pattern in (files.SVG, files.PNG) else [])]
     receipts.remove(paths, plan.files_read(name if name in plan.analyses else None), plan.digests)
@@ -42,7 +42,11 @@ def withdraw_outdated(plan: Plan) -> bool:
         if before == current:
             continue
         has_changed = True
+        # It may have been a collection before, or a single analysis.
+        if name in plan.collections:
+            withdraw(plan, name, catalogue.load.outdates - {files.REPORT})
         if name in plan.analyses:
+            withdraw(plan, name, [files.ACROSS])
             changed = [step for step in catalogue.STEPS if before.get(step.name) != current.get(step.name)]
             # A step that is no longer wanted takes only its own outputs. The other keys tell the rest.
             outdated = (

@@ -1,45 +1,94 @@
-"""The page that compares the files of a pattern."""
+"""The page that compares the files of a pattern, or the levels of `by`."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 from leastwise.figures.formats import svg_address
 from leastwise.figures.gallery import as_svg, drawing
 from leastwise.figures.intervals import Interval, forest
+from leastwise.report import spreadsheets
 from leastwise.report.entries import Entry
 from leastwise.report.words import templates
-from leastwise.results.summary import Coefficient
+from leastwise.results.groups import Across
+from leastwise.results.names import in_words
 from leastwise.wording.brand import data_address, usable_brand
+from leastwise.wording.names import Names
 
 MOST_TERMS = 60
 
 
-def collection_page(collection: Entry) -> str:
-    brand, built = (
-        usable_brand(),
-        [(member, names) for member in collection.members if (names := member.names)],
-    )
-    rows: dict[str, list[tuple[str, Coefficient]]] = {}
-    references: dict[str, set[str]] = {}
-    for member, names in built:
-        for term in names.summary.terms:
-            rows.setdefault(names.of(term.term), []).append((member.title or member.name, term))
-        for factor, level in names.summary.references.items():
-            references.setdefault(names.of(factor), set()).add(level)
-    plots = {}
-    with drawing(brand) as easel:
-        for label in sorted(rows, key=lambda label: label == "Intercept")[:MOST_TERMS]:
-            intervals = [
-                Interval(file, term.estimate, term.ci_low, term.ci_high) for file, term in rows[label]
-            ]
-            plots[label] = svg_address(as_svg(forest(intervals, "coefficient", easel, label).finished()))
-    return (
-        templates()
-        .get_template("collection.html")
-        .render(
-            collection=collection,
-            built=[names.summary for _, names in built],
-            rows=rows,
-            plots=plots,
-            mixed_references=[factor for factor, levels in references.items() if len(levels) > 1],
-            brand=brand,
-            logo=brand.logo and data_address(brand.logo),
+@dataclass(frozen=True)
+class Collection:
+    entry: Entry
+    formula: str
+    compared: list[Across]
+    notes: list[str]
+    parents: dict[str, str]
+
+    @cached_property
+    def built(self) -> dict[str, Names]:
+        return {member.name: names for member in self.entry.members if (names := member.names)}
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        return {member.name: member.title or member.name for member in self.entry.members}
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return {name: label for names in self.built.values() for name, label in names.labels.items()}
+
+    def as_csv(self) -> str:
+        rows: list[list[str | float | None]] = [
+            ["group", "rows", "term", "estimate", "std_error", "ci_low", "ci_high", "p_differs", "note"]
+        ]
+        for name, title in self.titles.items():
+            if name not in self.built:
+                rows.append([title, *[None] * 7, "no report"])
+                continue
+            for term in (each for each in self.compared if name in each.figures or name in each.apart):
+                own = term.figures.get(name)
+                figures = (
+                    [own.estimate, own.std_error, own.ci_low, own.ci_high, term.p, ""]
+                    if own
+                    else [*[None] * 5, "not comparable"]
+                )
+                rows.append(
+                    [
+                        title,
+                        self.built[name].summary.rows.used,
+                        in_words(term.spelling, self.labels),
+                        *figures,
+                    ]
+                )
+        return spreadsheets.as_csv(rows)
+
+    def as_html(self) -> str:
+        brand, terms, plots = (
+            usable_brand(),
+            [(in_words(each.spelling, self.labels), each) for each in self.compared[:MOST_TERMS]],
+            {},
         )
-    )
+        with drawing(brand) as easel:
+            for label, term in terms:
+                known = {name: each for name, each in term.figures.items() if each.estimate is not None}
+                intervals = [
+                    Interval(self.titles[name], each.estimate, each.ci_low, each.ci_high)
+                    for name, each in known.items()
+                ]
+                if len(intervals) > 1:
+                    plots[label] = svg_address(
+                        as_svg(forest(intervals, "coefficient", easel, label).finished())
+                    )
+        return (
+            templates()
+            .get_template("collection.html")
+            .render(
+                page=self,
+                terms=terms,
+                plots=plots,
+                download=spreadsheets.csv_address(self.as_csv().encode()),
+                parents=self.parents,
+                brand=brand,
+                logo=brand.logo and data_address(brand.logo),
+            )
+        )

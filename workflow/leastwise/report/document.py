@@ -2,19 +2,31 @@
 
 import json
 import re
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import quote
 
 from leastwise.figures.formats import Svgs, partial_names, profile_names, svg_address
 from leastwise.formula.tokens import without_backticks
-from leastwise.report import exports, sources, spreadsheets
+from leastwise.report import exports, sources
 from leastwise.report.explorer import explorer
 from leastwise.report.words import context_for, sentence, templates
 from leastwise.results.plots import Plots
+from leastwise.results.predicted import Predicted
 from leastwise.results.summary import Summary
-from leastwise.settings import FILE_KEYS, GROUPS, Analysis, Contrasts, Document, Output, Wording, rules_of
+from leastwise.settings import (
+    ANALYSIS,
+    GROUPS,
+    Analysis,
+    Contrasts,
+    Descent,
+    Document,
+    Output,
+    Read,
+    Wording,
+    rules_of,
+)
 from leastwise.wording.brand import Brand, data_address, project_brand
 from leastwise.wording.names import Names
 
@@ -41,11 +53,17 @@ class Page:
 
 
 @dataclass(frozen=True)
+class Finished:
+    content: bytes
+
+
+@dataclass(frozen=True)
 class Contents:
     summary: Summary
     plots: Plots
     analysis: Analysis
     format: str
+    predicted: Predicted | None = None
 
     @cached_property
     def brand(self) -> Brand:
@@ -93,7 +111,7 @@ class Contents:
             "quarto": sources.quarto_version(),
             "brand": self.brand,
             "logo": self.brand.logo and (data_address(self.brand.logo) if is_page else self.logo_file),
-            "downloads": downloads(self.summary, self.names) if is_page else [],
+            "downloads": defaultdict(list, exports.downloads(self.names, self.predicted) if is_page else {}),
         }
         pieces: dict[str, str] = {}
         for part in PARTS:
@@ -128,14 +146,25 @@ class Contents:
         return "".join([self.title, own, *levels, *self.pieces.values()])
 
 
+def file_name(data: object) -> str:
+    return Path(data).name if isinstance(data, str) else "the data frame"
+
+
 def shown_settings(analysis: Analysis) -> dict[str, str]:
     """Those behind the figures. Files by name alone, since a path can tell who and where the user is."""
-    keys = rules_of(*(group for group in GROUPS if group not in (Contrasts, Wording, Document, Output)))[
-        "properties"
-    ]
+    groups = (group for group in GROUPS if group not in (Contrasts, Wording, Document, Output))
     flat: dict[str, str] = {}
-    for key, value in ((key, asdict(analysis)[key]) for key in keys):
-        value = Path(value).name if value and key in FILE_KEYS else value
+    for key in (key for key in rules_of(*groups)["properties"] if key in ANALYSIS["properties"]):
+        value = getattr(analysis, key)
+        if key in ("data", "predict") and value is not None:
+            value = file_name(value.data if key == "predict" else value)
+        value = (
+            asdict(value)
+            if isinstance(value, Read | Descent)
+            else value or None
+            if key == "private"
+            else value
+        )
         inner = (
             {f"{key}.{name}": item for name, item in value.items()}
             if isinstance(value, dict)
@@ -147,18 +176,6 @@ def shown_settings(analysis: Analysis) -> dict[str, str]:
             if item not in (None, [], {})
         }
     return flat
-
-
-def downloads(summary: Summary, names: Names) -> list[tuple[str, str, str]]:
-    kinds = (
-        ("CSV", "csv", "text/csv", spreadsheets.as_csv(spreadsheets.coefficient_rows(summary))),
-        ("Markdown", "md", "text/markdown", exports.as_markdown(names)),
-        ("LaTeX", "tex", "application/x-tex", exports.as_latex(names)),
-    )
-    return [
-        (label, suffix, f"data:{kind};charset=utf-8,{quote(text, safe=',|')}")
-        for label, suffix, kind, text in kinds
-    ]
 
 
 def with_figures(page: Page, figures: Svgs) -> str:

@@ -1,4 +1,4 @@
-"""What the index says about one analysis, or about a pattern and its files."""
+"""What the index says about one analysis, or about a collection and its members."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ class Entry:
     summary: Summary | None
     has_failed: bool
     members: list["Entry"]
+    by: str | None
 
     @property
     def names(self) -> Names | None:

@@ -1,16 +1,25 @@
-"""The coefficient table as Markdown and LaTeX. In each, users' text stays text."""
+"""The tables that a page offers for download."""
 
-import re
+import io
+from urllib.parse import quote
 
+from leastwise.report import markup, spreadsheets
+from leastwise.report.paper import paper_files
 from leastwise.report.words import sorted_terms
+from leastwise.results.predicted import Predicted
 from leastwise.wording import numbers
 from leastwise.wording.names import Names
 
-LATEX_SIGNS = {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
-    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\textasciigrave{}",
-} | {sign: "\\" + sign for sign in "&%$#_{}"}  # fmt: skip
-SUPERSCRIPT_DIGITS = {raised: plain for plain, raised in numbers.SUPERSCRIPTS.items()}
+KINDS = {
+    "csv": ("CSV", "text/csv"),
+    "md": ("Markdown", "text/markdown"),
+    "tex": ("LaTeX", "application/x-tex"),
+}
+# About 5 MB.
+MOST_CELLS = 400_000
+
+# The link's text, the file's suffix and its address.
+type Download = tuple[str, str, str]
 
 
 def rounded_rows(names: Names) -> list[list[str]]:
@@ -25,27 +34,29 @@ def rounded_rows(names: Names) -> list[list[str]]:
     return rows
 
 
-def as_markdown(names: Names) -> str:
-    def line(row: list[str]) -> str:
-        return "| " + " | ".join([re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", row[0]), *row[1:]]) + " |\n"
+def links(texts: dict[str, str]) -> list[Download]:
+    return [
+        (label, suffix, f"data:{kind};charset=utf-8,{quote(texts[suffix], safe=',|')}")
+        for suffix, (label, kind) in KINDS.items()
+    ]
 
-    header, *rows = rounded_rows(names)
-    return line(header) + "|:---|" + "---:|" * (len(header) - 1) + "\n" + "".join(map(line, rows))
 
-
-def as_latex(names: Names) -> str:
-    def text(cell: str) -> str:
-        return "".join(LATEX_SIGNS.get(sign, sign) for sign in cell)
-
-    def number(cell: str) -> str:
-        cell = re.sub(
-            r"×10(.+)", lambda power: rf"\times10^{{{power[1].translate(SUPERSCRIPT_DIGITS)}}}", cell
-        )
-        return "--" if cell == numbers.ABSENT else "$" + cell.replace("−", "-").replace(",", "{,}") + "$"
-
-    header, *rows = rounded_rows(names)
-    lines = [map(text, header), *([text(row[0]), *map(number, row[1:])] for row in rows)]
-    top, *body = (" & ".join(cells) + r" \\" for cells in lines)
-    return "\n".join(
-        [r"\begin{tabular}{lrrrrrr}", r"\hline", top, r"\hline", *body, r"\hline", r"\end{tabular}", ""]
-    )
+def downloads(names: Names, predicted: Predicted | None) -> dict[str, list[Download]]:
+    summary, (header, *rows) = names.summary, rounded_rows(names)
+    coefficients = {
+        "csv": spreadsheets.as_csv(spreadsheets.coefficient_rows(summary)),
+        "md": markup.as_markdown(header, rows),
+        "tex": markup.as_latex(header, rows),
+    }
+    found = {
+        "coefficients": links(coefficients),
+        "paper": links(paper_files(names)) if summary.comparisons else [],
+    }
+    if (
+        predicted
+        and not summary.is_private
+        and predicted.table.num_rows * predicted.table.num_columns <= MOST_CELLS
+    ):
+        spreadsheets.write_table(predicted.table, content := io.BytesIO())
+        found["predictions"] = [("CSV", "csv", spreadsheets.csv_address(content.getvalue()))]
+    return found

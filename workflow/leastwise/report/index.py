@@ -12,6 +12,7 @@ def index_page(entries: list[Entry], one_offs: list[str], *, has_failed: bool) -
         .get_template("index.html")
         .render(
             entries=entries,
+            parents={},
             one_offs=one_offs,
             has_failed=has_failed,
             brand=brand,

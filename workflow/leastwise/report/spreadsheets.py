@@ -1,13 +1,15 @@
 """Tables as CSV, in which users' text stays text."""
 
+import base64
 import csv
 import io
 import re
-from typing import Any
+from typing import IO, Any
 
 from leastwise.results.summary import Summary
 
 FIELDS = ("term", "estimate", "std_error", "t", "p", "ci_low", "ci_high")
+FORMULA_SIGNS = "=+-@\t\r＝＋－＠"
 
 
 def coefficient_rows(summary: Summary) -> list[list[Any]]:
@@ -22,7 +24,7 @@ def byte_order_mark(text: str) -> str:
 
 def inert(cell: Any) -> Any:
     """A spreadsheet runs text that starts with one of these signs, unless an apostrophe comes first."""
-    return "'" + cell if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r＝＋－＠")) else cell
+    return "'" + cell if isinstance(cell, str) and cell.startswith(tuple(FORMULA_SIGNS)) else cell
 
 
 def as_csv(rows: list[list[Any]]) -> str:
@@ -35,3 +37,29 @@ def as_csv(rows: list[list[Any]]) -> str:
         )
         writer.writerow(map(inert, row))
     return byte_order_mark(text.getvalue()) + text.getvalue()
+
+
+def write_table(table: Any, file: IO[bytes]) -> None:
+    """The same for a pyarrow table, which may be long."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.csv
+
+    header, start = as_csv([table.column_names]), f"^([{FORMULA_SIGNS.replace('-', r'\-')}])"
+    texts = {name: table[name] for name in table.column_names if table[name].type == pa.string()}
+    if header.isascii() and not all(
+        pc.all(pc.string_is_ascii(each), min_count=0).as_py() for each in texts.values()
+    ):
+        header = "\ufeff" + header
+    columns = [
+        pc.replace_substring_regex(texts[name], start, r"'\1") if name in texts else table[name]
+        for name in table.column_names
+    ]
+    file.write(header.encode())
+    pyarrow.csv.write_csv(
+        pa.table(columns, table.column_names), file, pyarrow.csv.WriteOptions(include_header=False)
+    )
+
+
+def csv_address(content: bytes) -> str:
+    return f"data:text/csv;charset=utf-8;base64,{base64.b64encode(content).decode()}"

@@ -14,12 +14,14 @@ from leastwise.errors import listing
 from leastwise.figures.formats import has_intervals
 from leastwise.formula.tokens import without_backticks
 from leastwise.project import TEMPLATE
+from leastwise.report.paper import paper_table
 from leastwise.report.sources import head
 from leastwise.results.checks import Remedy
 from leastwise.results.descent import AGREEMENT
 from leastwise.results.effects import Answer, Mean
 from leastwise.results.summary import Coefficient, Summary
 from leastwise.wording import differences, numbers, training
+from leastwise.wording.errors import ERRORS
 from leastwise.wording.names import Names
 
 MOST_EQUATION_TERMS, MOST_ANSWERS = 10, 5
@@ -31,13 +33,7 @@ def sorted_terms(names: Names) -> list[Coefficient]:
 
 
 def focus_terms(names: Names) -> list[Coefficient]:
-    spellings = names.summary.spellings
-    asked = {name for each in names.summary.story.focus for name in names.columns(each)}
-    return [
-        term
-        for term in sorted_terms(names)
-        if any(asked.intersection(each.columns) for each in spellings[term.term])
-    ]
+    return [term for term in sorted_terms(names) if names.is_in_focus(term.term)]
 
 
 def leading_answers(summary: Summary) -> list[Answer]:
@@ -140,6 +136,7 @@ def templates() -> jinja2.Environment:
         "with_code": with_code,
         "with_headings": with_headings,
         "sorted_terms": sorted_terms,
+        "paper_table": paper_table,
         "equation_terms": equation_terms,
         "focus_terms": focus_terms,
         "leading_answers": leading_answers,
@@ -157,6 +154,7 @@ def templates() -> jinja2.Environment:
     }
     environment.globals |= {
         "head": head,
+        "ERRORS": ERRORS,
         "AGREEMENT": AGREEMENT,
         "OPTIMIZERS": training.OPTIMIZERS,
         "RATES": training.RATES,
@@ -188,3 +186,8 @@ def plain_findings(names: Names) -> list[str]:
 def plain_answer(names: Names) -> str:
     notes = [f"Note: {note}" for note in names.summary.notes]
     return "\n".join([sentence("equation", names), *plain_findings(names), *notes, plain_verdict(names)])
+
+
+def notebook_answer(names: Names) -> str:
+    # On one line, or Markdown would take its indented parts for code.
+    return " ".join(templates().get_template("notebook.html").render(context_for(names)).split())

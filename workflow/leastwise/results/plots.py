@@ -52,7 +52,7 @@ class PartialResiduals:
 class ResidualPlots:
     against_fitted: Points
     spread: Points
-    leverage: Points
+    leverage: Points | None
     cook_contour: Line
     quantiles: Points
     # Normal quantiles, and the lowest and highest that chance gives at each.
@@ -106,6 +106,19 @@ class DescentPlots:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """The history, and the predictions after it, in the response's own units."""
+
+    time: str
+    history: Line
+    times: Array
+    prediction: Array
+    low: Array
+    high: Array
+    actual: Array
+
+
+@dataclass(frozen=True)
 class Plots:
     shown_rows: int
     # The rows that a check names.
@@ -113,3 +126,4 @@ class Plots:
     profiles: list[Profile]
     residuals: ResidualPlots | None
     descent: DescentPlots
+    forecast: Forecast | None

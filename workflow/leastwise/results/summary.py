@@ -10,6 +10,8 @@ from leastwise.results.effects import Contrast, Effect, Importance, JointContras
 from leastwise.results.names import Spelling
 
 FORMAT = 1
+# A private report shows nothing that rests on fewer rows.
+FEWEST_PRIVATE = 5
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class Coefficient:
     depends_on_errors: bool
     column_centre: float
     column_spread: float
+    # Two fits' coefficients mean the same if they share their basis, once each is multiplied by its unit.
+    basis: str
+    unit: float
 
 
 @dataclass(frozen=True)
@@ -93,8 +98,8 @@ class NumberColumn:
     kind: str
     mean: float
     sd: float | None
-    min: float
-    max: float
+    min: float | None
+    max: float | None
 
 
 @dataclass(frozen=True)
@@ -107,13 +112,30 @@ class CategoryColumn:
 
 
 @dataclass(frozen=True)
-class RivalTerm:
-    estimate: float
+class PaperTerm:
+    estimate: float | None
     std_error: float | None
+    p: float | None
+
+
+@dataclass(frozen=True)
+class PaperColumn:
+    """One formula on its own rows. R² is about the mean, whether or not there is an intercept."""
+
+    name: str
+    response: str
+    rows: int
+    r_squared: float | None
+    std_errors: str
+    clusters: list[str]
+    references: dict[str, str]
+    terms: dict[str, PaperTerm]
 
 
 @dataclass(frozen=True)
 class Rival:
+    """One formula on the rows that all can use."""
+
     name: str
     formula: str
     rows: int
@@ -122,12 +144,16 @@ class Rival:
     loo_rmse: float | None
     loo_change: float | None
     verdict: str
-    coefficients: dict[str, RivalTerm]
+    # For the one that predicts best: whether it is `clear` of all the others, or only `ahead`.
+    lead: str | None = None
 
 
 @dataclass(frozen=True)
 class PredictedRow:
+    """In the response's own units."""
+
     row: int
+    cells: list[str]
     prediction: float | None
     mean_low: float | None
     mean_high: float | None
@@ -137,12 +163,32 @@ class PredictedRow:
 
 
 @dataclass(frozen=True)
+class Score:
+    """In the response's own units. `bias` is the mean of prediction less actual value."""
+
+    rows: int
+    typical_miss: float
+    bias: float
+    covered: float | None
+
+
+@dataclass(frozen=True)
 class Predictions:
     file: str
     rows: int
+    flagged: int
     extrapolated: int
     impossible: int
-    first: list[PredictedRow]
+    negative: int
+    # What the predictions are of, and whether its logarithm was fitted.
+    response: str
+    is_logged: bool
+    # The predictors along which the spread varies, with None for the fitted values.
+    spread_along: list[str | None]
+    score: Score | None
+    # The names of each row's cells. The first rows are shown, and the flagged ones.
+    columns: list[str]
+    shown: list[PredictedRow]
 
 
 @dataclass(frozen=True)
@@ -161,6 +207,9 @@ class Summary:
     hac_lags: int | None
     clusters: int | None
     is_weighted: bool
+    is_private: bool
+    # With `by`, its column and this report's level.
+    group: tuple[str, str] | None
     terms: list[Coefficient]
     aliased: list[str]
     references: dict[str, str]
@@ -176,6 +225,7 @@ class Summary:
     descent: Convergence
     joint_tests: dict[str, JointTest]
     columns: list[NumberColumn | CategoryColumn]
+    paper: list[PaperColumn]
     comparisons: list[Rival]
     predictions: Predictions | None
     tests: dict[str, Test]

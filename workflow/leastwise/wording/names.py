@@ -24,7 +24,8 @@ class Names:
         spelt = (
             name for phrases in summary.spellings.values() for phrase in phrases for name in phrase.columns
         )
-        for name in {*self.kinds, *spelt}:
+        others = [*(summary.group or ())[:1], *(summary.predictions.columns if summary.predictions else ())]
+        for name in {*self.kinds, *spelt, *others}:
             own = wording.labels.get(name) or given.get(folded(name)) or {}
             own = {"label": own} if isinstance(own, str) else own
             self.labels |= {name: own["label"]} if "label" in own else {}
@@ -69,6 +70,10 @@ class Names:
             if name in self.kinds
             else [column for each in self.summary.spellings[name] for column in each.columns]
         )
+
+    def is_in_focus(self, term: str) -> bool:
+        asked = {name for each in self.summary.story.focus for name in self.columns(each)}
+        return any(asked.intersection(each.columns) for each in self.summary.spellings[term])
 
     def is_category(self, name: str) -> bool:
         return name in self.summary.level_orders

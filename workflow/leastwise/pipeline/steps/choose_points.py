@@ -8,9 +8,12 @@ from leastwise.estimate.fit import Fit
 from leastwise.results.checks import Diagnosis
 from leastwise.results.effects import Answers
 from leastwise.results.plots import Plots
+from leastwise.results.predicted import Predicted
 
 
-def choose_points(fit: Fit, training: Training, diagnosis: Diagnosis, answers: Answers) -> Plots:
+def choose_points(
+    fit: Fit, training: Training, diagnosis: Diagnosis, answers: Answers, predicted: Predicted | None
+) -> Plots:
     profiles = Profiles(fit)
     columns = {each.name: each.columns for each in subjects_of(fit.design)}
     asked, names = (
@@ -18,8 +21,14 @@ def choose_points(fit: Fit, training: Training, diagnosis: Diagnosis, answers: A
         for subjects in (answers.story.focus, answers.story.order)
     )
     marked = sorted({int(row) for finding in diagnosis.checks.values() for row in finding.rows})
+    marked = [] if fit.design.roles.is_private else marked
     shown = shown_rows(fit, [profiles.variables[name] for name in names], marked)
     along = [each for name in names if (each := profile(profiles, name, shown, name in asked))]
     return Plots(
-        len(shown), marked, along, residual_plots(fit, diagnosis, shown), descent_plots(training, fit, shown)
+        len(shown),
+        marked,
+        along,
+        residual_plots(fit, diagnosis, shown),
+        descent_plots(training, fit, shown),
+        predicted.forecast if predicted else None,
     )

@@ -8,4 +8,6 @@ from leastwise.settings import Focus, Model
 
 
 def diagnose(model: Model, data: Prepared, fit: Fit, focus: Focus) -> Diagnosis:
-    return run_checks(Stakes(fit, focus.focus), Spare(model, data.sample))
+    return run_checks(
+        Stakes(fit, focus.focus), Spare(model, data.sample, data.group.spare if data.group else None)
+    )

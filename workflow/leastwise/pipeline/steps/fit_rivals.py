@@ -5,4 +5,4 @@ from leastwise.settings import Model, Rivals
 
 
 def fit_rivals(data: Prepared, fit: Fit, model: Model, rivals: Rivals) -> Comparison:
-    return compare_rivals(rivals.compare, model, data.sample, fit)
+    return compare_rivals(rivals.compare, model, data, fit)

@@ -1,18 +1,20 @@
-import pyarrow.csv
-
-from leastwise.answers.predictions import Predicted, predict_rows
+from leastwise.answers.predictions import predict_rows
+from leastwise.design.new_rows import new_table
 from leastwise.estimate.fit import Fit
+from leastwise.estimate.prepared import Prepared
 from leastwise.pipeline import receipts
 from leastwise.pipeline.files import Outputs
-from leastwise.report.spreadsheets import byte_order_mark
+from leastwise.report.spreadsheets import write_table
+from leastwise.results.predicted import Predicted
 from leastwise.settings import Model, NewRows
 
 
-def predict(fit: Fit, model: Model, rows: NewRows) -> Predicted:
-    return predict_rows(rows.predict, model, fit)
+def predict(data: Prepared, fit: Fit, model: Model, rows: NewRows) -> Predicted:
+    assert rows.predict
+    levels = data.group.all_levels if data.group else []
+    return predict_rows(new_table(rows.predict, model, data.sample, levels), fit)
 
 
 def export(predicted: Predicted, outputs: Outputs) -> None:
     with receipts.writing(outputs["predictions"]) as path, path.open("wb") as file:
-        file.write(byte_order_mark("".join(predicted.table["note"].unique().to_pylist())).encode())
-        pyarrow.csv.write_csv(predicted.table, file, pyarrow.csv.WriteOptions(quoting_header="none"))
+        write_table(predicted.table, file)

@@ -3,11 +3,12 @@ from dataclasses import asdict
 
 from leastwise.answers import terms
 from leastwise.answers.columns import column_summaries
-from leastwise.answers.predictions import Predicted
-from leastwise.answers.rivals import Comparison
-from leastwise.answers.scale import inner_response
+from leastwise.answers.privacy import veiled
+from leastwise.answers.rivals import Comparison, paper_column
+from leastwise.answers.scale import unlogging
 from leastwise.descent.outcomes import convergence
 from leastwise.descent.training import Training
+from leastwise.design.pool import MAIN
 from leastwise.design.spellings import phrase_of, spellings_of
 from leastwise.estimate.fit import Fit
 from leastwise.estimate.prepared import Prepared
@@ -19,6 +20,7 @@ from leastwise.project import shown_versions
 from leastwise.report.spreadsheets import as_csv, coefficient_rows
 from leastwise.results.checks import Diagnosis
 from leastwise.results.effects import Answers
+from leastwise.results.predicted import Predicted
 from leastwise.results.summary import FORMAT, RowCounts, Source, Summary, plain
 
 
@@ -35,7 +37,7 @@ def summarise(
 ) -> Summary:
     system, design, read = fit.system, fit.design, data.sample.rows_read
     routes = {"formula": direct.formula, "library": direct.library, "descent": training.main.run.path[-1]}
-    inner = inner_response(design)
+    inner = undo.response if (undo := unlogging(fit)) else design.formula.response
     later_notes = [note for part in (comparison, predicted) if part for note in part.notes]
     summary = Summary(
         format=FORMAT,
@@ -46,6 +48,8 @@ def summarise(
         hac_lags=fit.lags,
         clusters=fit.clusters or None,
         is_weighted=design.root_weights is not None,
+        is_private=design.roles.is_private,
+        group=(str(design.roles.by), data.sample.level) if data.sample.level is not None else None,
         terms=terms.coefficients(fit, routes),
         aliased=[design.names[place] for place in system.aliased],
         references=terms.references(fit),
@@ -56,6 +60,7 @@ def summarise(
         descent=convergence(training, fit),
         joint_tests=terms.type_two_tests(fit),
         columns=column_summaries(design),
+        paper=[paper_column(MAIN, fit), *(comparison.paper if comparison else [])],
         comparisons=comparison.rivals if comparison else [],
         predictions=predicted.summary if predicted else None,
         tests=diagnosis.tests,
@@ -67,11 +72,11 @@ def summarise(
         spellings={inner.label: [phrase_of(inner)]}
         | spellings_of(design)
         | (comparison.spellings if comparison else {}),
-        stored_labels=data.sample.labels,
+        stored_labels=comparison.labels if comparison else data.sample.labels,
         data=source,
         versions=shown_versions(),
     )
-    return plain(summary)
+    return plain(veiled(summary) if summary.is_private else summary)
 
 
 def export(summary: Summary, outputs: Outputs) -> None:

@@ -1,0 +1,30 @@
+"""Means of neighbouring rows, drawn in place of the rows themselves."""
+
+import numpy as np
+
+from leastwise.arrays import Array
+from leastwise.results.plots import Points
+from leastwise.results.summary import FEWEST_PRIVATE
+
+MOST_BINS = 40
+
+
+def bin_means(order: Array, values: Array, most: int = MOST_BINS) -> Array:
+    """Of `values`' rows, taken in this order, at least five at a time."""
+    count = min(len(order) // FEWEST_PRIVATE, most)
+    if not count:
+        return values[:0]
+    starts = np.arange(count) * len(order) // count
+    return np.asarray((np.add.reduceat(values[order], starts).T / np.diff(starts, append=len(order))).T)
+
+
+def bin_order(x: Array) -> Array:
+    """Ties are shuffled, so that no bin is a stretch of the file."""
+    shuffled = np.random.default_rng(0).permutation(len(x))
+    return np.asarray(shuffled[np.argsort(x[shuffled], kind="stable")])
+
+
+def binned(x: Array, y: Array) -> Points:
+    known = np.isfinite(x + y)
+    x, y = bin_means(bin_order(x[known]), np.column_stack([x, y])[known]).T
+    return Points(x, y, np.zeros(len(x), int))

@@ -1,0 +1,55 @@
+"""The columns with a part besides the formula's, under the header's own spelling."""
+
+import re
+from dataclasses import dataclass
+
+from leastwise.dataset.convert import Use
+from leastwise.dataset.names import Header
+from leastwise.formula.expression import DERIVING, merged_uses
+from leastwise.formula.terms import Formula
+from leastwise.settings import Model
+
+
+@dataclass(frozen=True)
+class Roles:
+    weights: str | None
+    cluster: str | None
+    time: str | None
+    by: str | None
+    reference: dict[str, str]
+    is_private: bool
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.weights, self.cluster, self.time, self.by) if name]
+
+
+def resolve_roles(model: Model, header: Header) -> Roles:
+    def resolve(name: str) -> str:
+        """Also as a formula spells it, in backticks or C()."""
+        return header.resolve(name if header.has(name) else re.sub(r"^C\((.*)\)$", r"\1", name).strip("`"))
+
+    weights, cluster, time, by = (
+        resolve(name) if name else None for name in (model.weights, model.cluster, model.time, model.by)
+    )
+    derived = tuple(f"{function}(" for function in DERIVING)
+    reference = {
+        name.replace("`", "") if name.startswith(derived) else resolve(name): level
+        for name, level in model.reference.items()
+    }
+    return Roles(weights, cluster, time, by, reference, model.private)
+
+
+def uses_of(formula: Formula, roles: Roles) -> dict[str, Use]:
+    """A reference level for a column that only a rival formula uses must not cost this one a row."""
+    referenced = [name for name in formula.predictor_uses if name in roles.reference]
+    return merged_uses(
+        formula.uses,
+        {name: Use(labels=True) for name in [*referenced, roles.cluster] if name},
+        {roles.weights: Use(natural=True)} if roles.weights else {},
+        {roles.time: Use(natural=True, only_order=True)} if roles.time else {},
+    )
+
+
+def file_uses(formula: Formula, roles: Roles) -> dict[str, Use]:
+    return formula.in_file(uses_of(formula, roles))
