@@ -136,5 +136,5 @@ def test_what_users_stored_in_format_1_still_opens_and_means_the_same(monkeypatc
         == yaml.safe_load((folder / "config.yaml").read_bytes())["analyses"]["everything"].keys()
     )
     stored, now = json.loads((folder / "summary.json").read_bytes()), leastwise.fit(**settings).summary
-    assert absent(stored, now) == []
+    assert absent(stored | {"notes": None}, now) == []
     assert estimates(now) == pytest.approx(estimates(stored))

@@ -35,7 +35,7 @@ def test_a_failure_withdraws_its_own_outputs_and_the_others_still_build(project)
     assert (project / "other.csv").read_text() == broken
     project.configure(bad={}, late={}, good={})
     project.run()
-    assert len([path for path in project.outputs() if "/figures/" not in path]) == 3 * 5 + 2
+    assert len([path for path in project.outputs() if "/figures/" not in path]) == 3 * 8 + 2
     assert "failed" not in visible_text(project.page("index"))
 
 

@@ -87,6 +87,10 @@ def test_what_the_last_release_wrote_is_replaced_and_removed(project):
         "results/b/figures",
     ):
         shutil.rmtree(project / folder)
+    for table in (project / "results").glob("*/table.*"):
+        table.unlink()
+    for name in "ab":
+        put(project, f"results/{name}/predictions.csv", "row,prediction,mean_low,mean_high,low,high,note\n")
     put(project, "results/c/descent.csv", "step,loss,accuracy\n")
     project.configure(a={"predict": "shop.csv", "confidence": 0.9}, c={})
     assert "results/c/descent.csv is not from leastwise" in project.run(fails=True).output

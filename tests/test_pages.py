@@ -285,7 +285,7 @@ def test_a_rival_and_a_prediction_are_told_as_they_are(site):
     peer = smf.ols(FORMULA, shop()).fit().get_prediction(shop()[:1]).summary_frame().iloc[0]
     ends = [f"{peer[f'{kind}_ci_lower']:,.0f} to {peer[f'{kind}_ci_upper']:,.0f}" for kind in ("mean", "obs")]
     assert " ".join(ends) in text
-    assert re.search(r"interval of the mean.*interval of one row", text)
+    assert re.search(r"Interval of the mean.*Interval of one row", text)
 
 
 def test_the_banner_has_the_colour_of_its_words(site):

@@ -8,7 +8,7 @@ from leastwise.pipeline.dependencies import dependencies, reached_from
 from support import ROOT, Project, by_numpy, estimates, shop
 
 THE_PAGE = {"render_html", "embed_figures", "index"}
-AFTER_THE_FIT = THE_PAGE | {"summarise", "choose_points", "draw_figures"}
+AFTER_THE_FIT = THE_PAGE | {"summarise", "tabulate", "choose_points", "draw_figures"}
 AFTER_THE_DATA = AFTER_THE_FIT | {"load", "fit_ols", "solve_directly", "train_descent", "diagnose", "answer"}
 
 
@@ -153,11 +153,11 @@ def test_a_pattern_gives_a_report_for_each_file_and_a_page_across_them(project):
     project.configure(stores={"data": "stores/*.csv"})
     project.run()
     assert estimates(project.summary("stores-south-side")) == by_numpy(shop(seed=1))
-    assert project.page("stores").count("<tr><th>") == 5 * 3
+    assert len(pd.read_csv(project / "results/stores/groups.csv")) == 5 * 3
     (project / "stores/west.csv").unlink()
     (project / "stores/north.csv").write_text("sales\n")
     project.run(fails=True)
-    assert project.page("stores").count("<tr><th>") == 5
+    assert pd.read_csv(project / "results/stores/groups.csv").estimate.count() == 5
     assert "failed" in project.page("stores")
     assert not (project / "reports/site/stores-west.html").exists()
 

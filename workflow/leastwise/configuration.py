@@ -91,9 +91,22 @@ def with_defaults(own: Any, defaults: Settings) -> Any:
 
 def checked_analysis(settings: Any, origin: str) -> Settings:
     checked: Settings = checked_against(ANALYSIS, settings, origin)
-    for kind, column in (("cluster", "cluster"), ("cr2", "cluster"), ("hac", "time"), ("ewc", "time")):
+    if checked.get("std_errors") == "cr2" and len(checked.get("cluster", [])) > 1:
+        raise InputError(
+            f"{origin} asks for cr2 errors, which take one `cluster`.", "Set `std_errors: cluster`."
+        )
+    for kind, column in (("hac", "time"), ("ewc", "time")):
         if checked.get("std_errors") == kind and column not in checked:
             raise InputError(f"{origin} asks for {kind} errors and has no `{column}`.", "Name that column.")
+    # Absorbed effects bring their own clusters.
+    if (
+        checked.get("std_errors") in ("cluster", "cr2")
+        and not checked.get("cluster")
+        and "|" not in checked["formula"]
+    ):
+        raise InputError(
+            f"{origin} asks for {checked['std_errors']} errors and has no `cluster`.", "Name that column."
+        )
     if "hac_lags" in checked and "time" not in checked:
         raise InputError(f"{origin} sets `hac_lags` and has no `time`.", "Name the column of times.")
     if "main" in checked.get("compare", {}):

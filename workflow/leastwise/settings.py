@@ -130,7 +130,9 @@ class Model:
         "COLUMN=LEVEL", "the level that the others are compared with", TEXT_BY_NAME, {}
     )
     weights: str | None = setting("COLUMN", "precision weights")
-    cluster: str | None = setting("COLUMN", "groups of related rows")
+    cluster: list[str] = setting(
+        "COLUMN", "groups of related rows; one column or two", TEXTS | {"maxItems": 2}, []
+    )
     time: str | None = setting("COLUMN", "orders the rows")
     by: str | None = setting("COLUMN", "one report for each level, and a page that compares them")
     private: bool = setting("true", "show nothing that rests on fewer than five rows", TRUTH, False)

@@ -21,12 +21,13 @@ def are_years(name: str, values: Array, low: float, high: float) -> bool:
 
 def column_summaries(design: Design) -> list[NumberColumn | CategoryColumn]:
     summaries: list[NumberColumn | CategoryColumn] = []
+    told = {*design.formula.response.uses, *design.formula.predictor_uses}
     for name, column in design.table.columns.items():
         if column.codes is not None or column.values is None:
             codes, levels = column.categories()
             counts = np.bincount(codes)
             # A cluster's values are often identifiers, and the model does not need them shown.
-            shown = np.argsort(-counts, kind="stable").tolist()[: 5 if name in design.formula.uses else 0]
+            shown = np.argsort(-counts, kind="stable")[:5].tolist() if name in told else []
             shown = reading_order(levels) if shown and len(levels) <= MOST_LEVELS else shown
             summaries.append(
                 CategoryColumn(name, len(levels), {levels[place]: int(counts[place]) for place in shown})

@@ -15,7 +15,7 @@ from leastwise.dataset.names import Header
 from leastwise.errors import InputError, listing, quoted
 from leastwise.estimate.fit import Fit
 from leastwise.estimate.quality import total_squares
-from leastwise.results.effects import Effect, Importance, Mean, Pair
+from leastwise.results.effects import Effect, Estimate, Importance, Mean, Pair
 
 MOST_PAIRED_LEVELS = 25
 # Of one predictor within the levels of another.
@@ -43,6 +43,10 @@ class Effects:
     @cached_property
     def subjects(self) -> list[Subject]:
         return subjects_of(self.fit.design)
+
+    @cached_property
+    def absorbed(self) -> set[str]:
+        return {each.name for each in self.subjects if each.is_absorbed(self.fit.design)}
 
     def partners(self, subject: Subject) -> list[Subject]:
         is_alone = all(len(term) == 1 and len(term[0].uses) == 1 for term in subject.terms)
@@ -80,6 +84,8 @@ class Effects:
 
     def gradients(self, subject: Subject, *, is_relative: bool = False) -> dict[Target, Array]:
         """Over all rows, then in each level of a category that it interacts with."""
+        if subject.name in self.absorbed:
+            return {}
         found = {
             Target(subject.name, level): each[0]
             for level, each in self.by_groups(subject, EVERYTHING, is_relative=is_relative)
@@ -105,21 +111,32 @@ class Effects:
         ]
 
     def level_rows(self, subject: Subject) -> Array:
-        """The average row, with every row set to each level."""
-        return np.array(
-            [
-                self.margins.mean_at(self.margins.at_level(subject, code))
-                for code in range(len(subject.levels))
-            ]
+        """The average row, with every row set to each level. In a panel, less the average row as it is."""
+        changes = (self.margins.at_level(subject, code) for code in range(len(subject.levels)))
+        if self.fit.design.within:
+            return np.vstack([self.margins.difference(each, {}) for each in changes])
+        return np.array([self.margins.mean_at(each) for each in changes])
+
+    def level_means(self, rows: Array) -> list[Estimate]:
+        """In a panel they get no interval, since the absorbed effects' errors are not worked out."""
+        means, average = self.fit.measured(rows), self.fit.fitted.mean()
+        return (
+            [Estimate(average + each.estimate, *[np.nan] * 5) for each in means]
+            if self.fit.design.within
+            else means
         )
 
     def means_and_pairs(self) -> tuple[list[Mean], list[Pair]]:
         means, pairs = list[Mean](), list[Pair]()
-        for subject in (each for each in self.subjects if each.kind == "category" and len(each.levels) > 1):
+        for subject in (
+            each
+            for each in self.subjects
+            if each.kind == "category" and len(each.levels) > 1 and each.name not in self.absorbed
+        ):
             rows, name, levels = self.level_rows(subject), subject.name, subject.levels
             means += [
                 Mean(**vars(each), variable=name, level=level)
-                for level, each in zip(levels, self.fit.measured(rows), strict=True)
+                for level, each in zip(levels, self.level_means(rows), strict=True)
             ]
             places = list(combinations(range(len(levels)), 2)) if len(levels) <= MOST_PAIRED_LEVELS else []
             measured = self.fit.measured([rows[later] - rows[earlier] for earlier, later in places])
@@ -150,4 +167,5 @@ class Effects:
         return [
             Importance(each.name, self.shares[each])
             for each in sorted(self.subjects, key=lambda each: -self.shares[each])
+            if each.name not in self.fit.design.formula.absorbed_uses
         ]

@@ -27,6 +27,9 @@ def obstacles(fitted: Design, new: Design, notes: list[str]) -> Flags:
                     f"There is no prediction for {counted(int(unseen.sum()), 'row')} with a level of "
                     f"{factor.label} that the fit never saw{named}."
                 )
+    for name, places in zip(fitted.within.levels if fitted.within else (), new.absorbed_places, strict=True):
+        found[f"empty cell in {name}"] = gaps = new.table.columns[name].gaps
+        found[f"unseen level in {name}"] = (places < 0) & ~gaps
     return found
 
 

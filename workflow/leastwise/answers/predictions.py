@@ -27,7 +27,7 @@ def estimated(fit: Fit, new: Design) -> Array:
 
     def work(rows: slice) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
-            return np.stack([*fit.reach(new.block(rows)), *fit.predicted(new.block(rows))])
+            return np.stack([*fit.reach(new.block(rows)), *fit.predicted(new, rows)])
 
     return np.hstack([np.empty((5, 0)), *new.sweep(work, "Predicting")])
 
@@ -53,6 +53,13 @@ def predict_rows(rows: NewTable, fit: Fit) -> Predicted:
     design, notes, count = fit.design, list(rows.notes), len(rows.table)
     new = design.on(rows.table)
     leverage, breaks, value, error, multiplier = estimated(fit, new)
+    if design.within and count:
+        # The levels' own effects are estimates too.
+        first, *others = (np.maximum(each, 0) for each in new.absorbed_places)
+        error = np.sqrt(
+            error**2 + fit.typical_residual**2 * design.within.absorber.leverage_of(first, others)
+        )
+        breaks += ~design.within.are_connected([first, *others])
     flags = obstacles(design, new, notes)
     blocked = np.any(list(flags.values()), axis=0)
     flags["a term has no finite value"] = ~np.isfinite(value) & ~blocked
@@ -60,7 +67,7 @@ def predict_rows(rows: NewTable, fit: Fit) -> Predicted:
     value[np.any(list(flags.values()), axis=0)] = np.nan
 
     ranges, roots = outside_ranges(design, new), 1 if design.root_weights is None else design.root_weights
-    is_far = leverage > (1 + 1e-6) * np.max(fit.leverage / roots**2)
+    is_far = leverage > (1 + 1e-6) * np.max(fit.own_leverage / roots**2)
     ranges["extrapolation to an unusual combination"] = is_far & ~np.any([blocked, *ranges.values()], axis=0)
     beyond = np.any(list(ranges.values()), axis=0) & np.isfinite(value)
     if beyond.any():

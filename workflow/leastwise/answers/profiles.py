@@ -69,17 +69,15 @@ class Profiles:
         first = {int(code): int(np.argmax(own == code)) for code in np.unique(codes)}
         return self.variables[name].take(np.array([first[code] for code in codes.tolist()]))
 
-    def rows(self, varied: dict[str, Column]) -> Array:
-        """Rows of the whole design, with these columns and typical values for the rest."""
-        count = len(next(iter(varied.values())).gaps)
-        first = np.zeros(count, np.intp)
-        columns = {name: varied.get(name) or column.take(first) for name, column in self.typical.items()}
-        return self.fit.design.on(Table("", first, columns)).block(slice(None))
-
     def line(self, varied: dict[str, Column]) -> tuple[Array, Array]:
-        """The fitted mean, and the half-width of its interval."""
+        """The fitted mean and the half-width of its interval, with these columns and typical values for the
+        rest.
+        """
+        first = np.zeros(len(next(iter(varied.values())).gaps), np.intp)
+        columns = {name: varied.get(name) or column.take(first) for name, column in self.typical.items()}
+        new = self.fit.design.on(Table("", first, columns), is_average=True)
         with np.errstate(invalid="ignore"):
-            mean, error, multiplier = self.fit.predicted(self.rows(varied))
+            mean, error, multiplier = self.fit.predicted(new, slice(None))
         return mean, error * multiplier
 
     def partners(self, name: str) -> list[str]:

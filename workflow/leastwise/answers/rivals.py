@@ -15,7 +15,7 @@ from leastwise.design.spellings import spellings_of
 from leastwise.errors import InputError, counted
 from leastwise.estimate.fit import Fit, fit_system
 from leastwise.estimate.prepared import Prepared, term_notes
-from leastwise.estimate.quality import quality, r_squared_about_mean
+from leastwise.estimate.quality import quality, r_squared_about_mean, within_r_squared
 from leastwise.estimate.system import factorise
 from leastwise.results.names import Spelling
 from leastwise.results.summary import PaperColumn, PaperTerm, Rival
@@ -44,6 +44,7 @@ def rival_samples(texts: dict[str, str], model: Model, data: Prepared) -> dict[s
     is_at_hand = (
         main.is_whole and not model.private and all(each.items() <= known.items() for each in needs.values())
     )
+    is_at_hand &= not any(each.absorbed or each.derived for each in (main.formula, *formulas.values()))
     pool = None if is_at_hand else read_pool(model, texts)
     for name, formula in formulas.items():
         with in_formula(name):
@@ -102,8 +103,10 @@ def paper_column(name: str, fit: Fit) -> PaperColumn:
         response=design.formula.response.label,
         rows=len(design),
         r_squared=r_squared_about_mean(fit),
-        std_errors=fit.kind,
-        clusters=[design.roles.cluster] if design.roles.cluster and fit.kind in ("cluster", "cr2") else [],
+        std_errors=fit.reported_kind,
+        clusters=design.roles.clusters if fit.kind in ("cluster", "cr2") else [],
+        absorbed=list(design.formula.absorbed_uses),
+        within_r_squared=within_r_squared(fit),
         references=references(fit),
         terms=dict(zip(fit.system.names, map(PaperTerm, fit.estimate, fit.error, fit.p), strict=True)),
     )

@@ -8,8 +8,10 @@ import numpy as np
 from leastwise.answers import tukey
 from leastwise.answers.curves import Course, clear_turns
 from leastwise.answers.effects import Effects
+from leastwise.answers.events import event_studies
 from leastwise.answers.margins import EVERYTHING, Groups
 from leastwise.answers.scale import scale_of
+from leastwise.answers.staggered import staggered_treatments
 from leastwise.answers.subjects import Subject, conditions_on_categories
 from leastwise.arrays import Array
 from leastwise.dataset.levels import reading_order
@@ -34,7 +36,17 @@ def story_of(effects: Effects, focus: list[str]) -> Story:
     ] or others[:1]
     teller = Teller(effects, chosen)
     answers = teller.answers(told[: max(MOST_ANSWERS, len(chosen))])
-    if not answers:
+    studies = event_studies(effects)
+    # A study's picture tells its periods better than a list of them.
+    drawn = {each.treatment for each in studies}
+    answers = [
+        each
+        for each in answers
+        if each.variable not in drawn or (each.shape != "unknown" and len(each.claims) <= MOST_PARTS)
+    ]
+    if not answers and design.within and not studies:
+        answers = [Answer(told[0].name, "unknown", [])]
+    if not answers and not studies:
         (mean,) = effects.fit.measured(effects.margins.as_observed)
         answers = [Answer(design.formula.response.label, "mean", [Claim(**vars(mean))])]
     return Story(
@@ -42,6 +54,12 @@ def story_of(effects: Effects, focus: list[str]) -> Story:
         order=[each.name for each in (*chosen, *others)],
         focus=[each.name for each in chosen],
         answers=answers,
+        absorbed=sorted(effects.absorbed),
+        studies=studies,
+        staggered=staggered_treatments(
+            effects.fit,
+            [term for each in chosen or effects.subjects if each.name not in drawn for term in each.terms],
+        ),
         blocks={each.name: len(each.levels) for each in blocks},
     )
 
@@ -90,13 +108,17 @@ class Teller:
                     answers.append(difference)
                     paired |= {condition, other}
         for subject in subjects:
-            own = self.of_category(subject) if subject.category else self.of_number(subject)
+            if subject.name in self.effects.absorbed:
+                own = Answer(subject.name, "unknown", [])
+            else:
+                own = self.of_category(subject) if subject.category else self.of_number(subject)
             for other in self.effects.partners(subject) if subject not in paired else []:
                 if difference := self.difference(subject, other, own):
                     answers.append(difference)
                     paired |= {subject, other}
             has_own_term = any(len(term) == 1 and len(term[0].uses) == 1 for term in subject.terms)
             is_told = subject in paired and (own.shape == "unknown" or not has_own_term)
+            is_told |= subject.name in self.effects.absorbed and bool(self.effects.partners(subject))
             if not is_told and own not in answers:
                 answers.append(replace(own, parts=[]) if subject in paired else own)
         return sorted(

@@ -12,6 +12,7 @@ from leastwise.arrays import Array
 from leastwise.dataset.levels import reading_order
 from leastwise.design.factors import Category, Numeric
 from leastwise.design.matrix import Design
+from leastwise.design.within import is_constant_within
 from leastwise.formula.expression import Expression, function_of
 from leastwise.formula.terms import Term
 
@@ -21,6 +22,7 @@ NAMES_A_BLOCK = re.compile(
     r"(?i)(.*[_. ])?(id|blocks?|blk|subj(ect)?|participant|batch|rep(licate)?|pair|plot|rownames)\d*"
     r"|(?-i:.*[a-z]I[Dd])"
 )
+NAMES_A_TIME = re.compile(r"(?i)(.*[_. ])?(t|time|date|year|yr|quarter|month|week|day|period|wave)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,21 @@ class Subject:
     def is_block(self, design: Design) -> bool:
         """Such a column is in the model to be allowed for, and nobody asks about its levels."""
         is_named_so = bool(NAMES_A_BLOCK.fullmatch(self.name)) and self.kind != "flag"
-        return is_named_so or len(self.levels) > MANY_LEVELS or self.name == design.roles.cluster
+        return (
+            is_named_so
+            or len(self.levels) > MANY_LEVELS
+            or self.name in (*design.roles.clusters, *design.formula.absorbed_uses)
+        )
+
+    def is_absorbed(self, design: Design) -> bool:
+        """Changing such a column would change a row's absorbed effect too, so it has no effect of its own."""
+        if not design.within:
+            return False
+        values = self.category.codes if self.category else design.table.columns[self.name].values
+        absorber = design.within.absorber
+        return values is not None and any(
+            is_constant_within(values, each) for each in (absorber.first, *absorber.others)
+        )
 
     def interacts_with(self, other: "Subject") -> bool:
         return other is not self and any(term in other.terms for term in self.terms)

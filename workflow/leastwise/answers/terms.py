@@ -8,6 +8,7 @@ from leastwise.design.factors import Category
 from leastwise.design.spellings import phrase_of
 from leastwise.errors import listing, rows_named
 from leastwise.estimate.fit import Fit
+from leastwise.estimate.prepared import is_at_reference
 from leastwise.formula.terms import term_label
 from leastwise.results.descent import AGREEMENT
 from leastwise.results.names import in_words
@@ -24,6 +25,7 @@ def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
     other_half = other * fit.multiplier(np.array([fit.df_residual]))
     depends = ((np.abs(fit.estimate) > half) != (np.abs(fit.estimate) > other_half)) & np.isfinite(half)
     gaps = {name: fit.gaps(values) * (1 if fit.has_noise else np.nan) for name, values in routes.items()}
+    errors = {kind: own for kind, own in fit.errors.items() if kind != "cr2" or fit.reported_kind == "cr2"}
     return [
         Coefficient(
             term=name,
@@ -34,9 +36,7 @@ def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
             p=fit.p[place],
             ci_low=fit.estimate[place] - half[place],
             ci_high=fit.estimate[place] + half[place],
-            std_errors={
-                kind: fit.errors[kind][place] if kind in fit.errors else None for kind in ERROR_KINDS
-            },
+            std_errors={kind: errors[kind][place] if kind in errors else None for kind in ERROR_KINDS},
             routes={route: values[place] for route, values in routes.items()},
             route_gaps={route: values[place] for route, values in gaps.items()},
             depends_on_errors=depends[place] and place in system.slopes,
@@ -70,10 +70,19 @@ def agreement(fit: Fit, values: Array) -> Agreement:
 
 def references(fit: Fit) -> dict[str, str]:
     design = fit.design
+    lost = [
+        design.column_terms[place]
+        for place in fit.system.aliased
+        if design.within and is_at_reference(design, place)
+    ]
     return {
         factor.label: values.levels[values.reference]
         for factor, values in design.values.items()
-        if isinstance(values, Category) and any((factor, True) in part.factors for part in design.parts)
+        if isinstance(values, Category)
+        and (
+            any((factor, True) in part.factors for part in design.parts)
+            or any(factor in term for term in lost)
+        )
     }
 
 
@@ -92,6 +101,12 @@ def fit_notes(fit: Fit) -> list[str]:
     if not fit.has_noise:
         return [f"The formula gives {response} exactly in every row, so there are no tests or intervals."]
     notes = []
+    if fit.reported_kind != fit.kind:
+        notes.append(
+            "So many absorbed levels cross the clusters that CR2 errors are out of reach. These are CR1 "
+            "errors, "
+            "each with degrees of freedom from the clusters that inform it."
+        )
     if fit.alone.any():
         notes.append(
             f"The fit passes through {rows_named(np.sort(design.table.rows[fit.alone]))} whatever the "

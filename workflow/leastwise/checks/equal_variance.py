@@ -29,14 +29,16 @@ GROSS_FACTOR = 1.5
 def breusch_pagan(fit: Fit) -> Test:
     """Koenker's form: n·R² of the squared residuals on the model's unweighted columns and a constant."""
     system, count = fit.system, len(fit.system)
-    df = len(system.kept) - system.spans_constant
+    df = system.df_model
     squares = fit.solution.residual**2
     squares -= squares.mean()
     if not fit.has_noise or not df or squares @ squares < 1e-20 * count * fit.solution.variance**2:
         return Test()
     if fit.design.root_weights is not None:
         system = factorise(replace(fit.design, root_weights=None))
-    (crossed,) = system.design.total(lambda rows: (squares[rows] @ system.block(rows),), "Testing the spread")
+    (crossed,) = system.design.total(
+        lambda rows: (system.crossed(squares[rows], rows),), "Testing the spread"
+    )
     projected = linalg.solve_triangular(system.triangle, crossed, trans="T")
     explained = projected @ projected
     if not system.spans_constant:

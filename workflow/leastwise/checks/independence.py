@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from leastwise.checks import dynamic
 from leastwise.checks.evidence import unchecked
 from leastwise.checks.refits import cure
 from leastwise.checks.serial import THRESHOLD, drifts, durbin_watson, on_changes
@@ -14,6 +15,7 @@ from leastwise.design.spare import Spare
 from leastwise.estimate.fit import Fit
 from leastwise.formula.expression import of_column
 from leastwise.results.checks import Change, Finding, Serial, Structure, Test
+from leastwise.results.effects import Estimate
 
 SERIAL_P = 0.05
 
@@ -43,16 +45,17 @@ def in_time(stakes: Stakes) -> Finding:
     )
 
 
+def largest_ratio(stakes: Stakes, figures: list[Estimate]) -> float:
+    classical = stakes.fit.with_errors("classical").measured(stakes.gradients)
+    ratios = (own.std_error / plain.std_error for own, plain in zip(figures, classical, strict=True))
+    return float(np.fmax.reduce([1, *ratios]))
+
+
 def in_clusters(stakes: Stakes) -> Finding:
     """The size is the largest factor between an effect's cluster and classical errors."""
     fit = stakes.fit
-    best, classical = (fit.with_errors(kind) for kind in ("cr2", "classical"))
-    figures = best.measured(stakes.gradients)
-    ratios = [
-        own.std_error / plain.std_error
-        for own, plain in zip(figures, classical.measured(stakes.gradients), strict=True)
-    ]
-    size = float(np.fmax.reduce([1, *ratios]))
+    figures = fit.with_errors("cr2").measured(stakes.gradients)
+    size = largest_ratio(stakes, figures)
     details = Structure(fit.design.roles.cluster, fit.clusters)
     finding = Finding(
         "handled" if size >= MATERIAL_RATIO else "ok", MATERIAL_RATIO, size, "clusters", details
@@ -64,8 +67,18 @@ def in_clusters(stakes: Stakes) -> Finding:
     ]
     if alone:
         return concluded(replace(finding, reason="one_cluster"), alone)
+    if fit.design.roles.second_cluster:
+        both = fit.with_errors("cluster").measured(stakes.gradients)
+        finding = replace(finding, size=largest_ratio(stakes, both), reason="two_ways")
+        if fit.kind == "cluster":
+            return replace(
+                finding, status="handled" if largest_ratio(stakes, both) >= MATERIAL_RATIO else "ok"
+            )
+        return concluded(
+            replace(finding, reason="other_errors", remedy={"std_errors": "cluster"}), stakes.changes_to(both)
+        )
     if fit.kind == "cr2":
-        return finding
+        return finding if fit.reported_kind == "cr2" else replace(finding, reason="unadjusted")
     otherwise = finding.status if fit.kind == "cluster" else "ok"
     finding = replace(finding, reason="other_errors", remedy={"std_errors": "cr2"})
     return concluded(finding, stakes.changes_to(figures), otherwise)
@@ -77,6 +90,8 @@ def check(stakes: Stakes, spare: Spare, curved: list[str]) -> tuple[Finding, Tes
     test = Test(durbin_watson(fit))
     if too_little := unchecked(fit, THRESHOLD):
         return too_little, test
+    if biased := dynamic.check(stakes):
+        return biased, test
     declared = in_clusters(stakes) if roles.cluster else in_time(stakes) if roles.time else None
     if declared and declared.status == "attention":
         return declared, test

@@ -33,9 +33,11 @@ def largest(values: Array, count: int) -> Array:
 def shifts(fit: Fit, *groups: Array) -> tuple[Array, ...]:
     """The rows that could move a figure most, and for each group of directions how far each row does."""
     free = np.where(fit.alone, np.nan, 1 - fit.leverage)
-    reach = np.where(fit.alone, np.inf, np.abs(fit.studentized) / np.sqrt(free))
-    places = largest(reach * np.sqrt(fit.leverage + 1e-300), MOST_MEASURED)
-    basis = fit.system.block(places) @ fit.solution.inverse
+    reach = np.where(
+        fit.alone, np.where(fit.own_leverage > 0.5, np.inf, 0), np.abs(fit.studentized) / np.sqrt(free)
+    )
+    places = largest(reach * np.sqrt(fit.own_leverage + 1e-300), MOST_MEASURED)
+    basis = fit.system.times(fit.solution.inverse, places)
     pulls = (np.abs(basis @ each.T / np.linalg.norm(each, axis=1)).max(axis=1, initial=0) for each in groups)
     return places, *(each * np.where(each > 1e-7, reach[places], 0) for each in pulls)
 

@@ -100,7 +100,7 @@ def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlot
         else []
     )
     rows, weighted = design.table.rows[shown], design.weighted(fit.residual.copy())
-    leverage = Points(fit.leverage[shown], np.nan_to_num(fit.standardized[shown]), rows)
+    leverage = Points(fit.own_leverage[shown], np.nan_to_num(fit.standardized[shown]), rows)
     roots = np.sqrt(np.abs(fit.standardized))
     time = design.table.columns[design.roles.time] if design.roles.time else None
     times = None if time is None else time.codes if time.values is None else time.values
@@ -109,7 +109,7 @@ def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlot
         against_fitted=points_of(fit, fit.fitted, weighted, shown),
         spread=points_of(fit, fit.fitted, roots, shown),
         leverage=None if design.roles.is_private else leverage,
-        cook_contour=cook_contour(float(fit.leverage.max()), len(fit.estimate)),
+        cook_contour=cook_contour(float(fit.own_leverage.max()), len(fit.estimate)),
         quantiles=ordered,
         envelope=envelope,
         partial=partial_residuals(fit, bent[:MOST_PARTIAL], shown),

@@ -148,8 +148,8 @@ class Stakes:
 
 
 def coefficients(fit: Fit, places: list[int]) -> dict[Question, Array]:
-    columns = np.arange(len(fit.design.names))
-    return {
-        Question(fit.system.names[place], is_term=True): 1.0 * (columns == fit.system.kept[place])
-        for place in places
-    }
+    """Each as it is reported, which is with the aliased terms held at zero."""
+    system, rows = fit.system, np.zeros((len(places), len(fit.design.names)))
+    rows[np.arange(len(places)), system.kept[places]] = 1
+    rows[:, list(system.aliased)] = fit.solution.loadings[places] @ fit.recipe.T / system.response_scale
+    return {Question(system.names[place], is_term=True): row for place, row in zip(places, rows, strict=True)}

@@ -1,6 +1,5 @@
 """A quick look at the residuals for groups and order that the user did not declare."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse, special
 
-from leastwise.answers.subjects import NAMES_A_BLOCK
+from leastwise.answers.subjects import NAMES_A_BLOCK, NAMES_A_TIME
 from leastwise.arrays import Array
 from leastwise.checks.serial import THRESHOLD
 from leastwise.checks.stakes import Stakes, excludes_zero
@@ -16,7 +15,6 @@ from leastwise.dataset.table import Column
 from leastwise.design.factors import Category
 from leastwise.design.matrix import BLOCK_ROWS
 
-NAMES_A_TIME = re.compile(r"(?i)(.*[_. ])?(t|time|date|year|yr|quarter|month|week|day|period|wave)")
 # Shared among all the columns, since noise must raise no alarm however many there are.
 CHANCE = 0.005
 FEWEST_CLUSTERS, MOST_TERM_LEVELS, MOST_FIGURES, MOST_TRIED = 6, 60, 20, 2
@@ -94,7 +92,7 @@ class Search:
         fit = self.stakes.fit
         to_pulls = fit.solution.inverse @ self.stakes.directions[:MOST_FIGURES].T
         blocks = np.array_split(self.places, len(self.places) // BLOCK_ROWS + 1)
-        return np.vstack([fit.system.block(rows) @ to_pulls for rows in blocks])
+        return np.vstack([fit.system.times(to_pulls, rows) for rows in blocks])
 
     @cached_property
     def candidates(self) -> dict[str, Column]:
@@ -102,6 +100,7 @@ class Search:
         taken = {
             *design.formula.in_file(design.formula.response.uses),
             *design.formula.derived,
+            *design.formula.absorbed_uses,
             *design.roles.columns,
         }
         return {

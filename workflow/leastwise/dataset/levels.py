@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from leastwise.arrays import Array
 from leastwise.dataset import dates
@@ -28,6 +30,7 @@ CALENDARS = [
         "月曜日 火曜日 水曜日 木曜日 金曜日 土曜日 日曜日",
     )
 ]
+MANY_LEVELS = 500
 WORDS_IN_CAPITALS = {"YES", "TRUE", "FALSE", "LOW", "HIGH", "MALE", "OFF", "PASS", "FAIL"}
 
 
@@ -166,10 +169,31 @@ def is_level(word: str, others: list[str], rules: LevelRules, column: str, notes
     return is_code
 
 
+def as_identifiers(distinct: Any) -> tuple[Array, list[str]] | None:
+    """Each one's place and the levels, for many codes such as 1042 or W-17 that need no tidying."""
+
+    def all_match(pattern: str) -> bool:
+        return bool(pc.all(pc.match_substring_regex(distinct, f"^({pattern})?$")).as_py())
+
+    if len(distinct) < MANY_LEVELS:
+        return None
+    present = distinct.filter(pc.not_equal(distinct, ""))
+    if all_match(r"0|[1-9]\d{0,14}"):
+        order = pc.sort_indices(present.cast(pa.int64()))
+    elif all_match(r"[A-Za-z][\w-]*\d[\w-]*") and len(pc.ascii_lower(distinct).unique()) == len(distinct):
+        order = pc.sort_indices(present)
+    else:
+        return None
+    levels = present.take(order)
+    return pc.index_in(distinct, levels).fill_null(-1).to_numpy(), levels.to_pylist()
+
+
 def categorise(text: Any, rules: LevelRules, column: str, notes: list[Note]) -> tuple[Array, list[str]]:
     """Each cell's place among the levels, with -1 for a gap, and the levels."""
     encoded = text.dictionary_encode()
     indices = encoded.indices.to_numpy()
+    if rules.order is None and not rules.missing.texts and (found := as_identifiers(encoded.dictionary)):
+        return found[0][indices], found[1]
     distinct = [spelt(cell) for cell in encoded.dictionary.to_pylist()]
     counts: dict[str, int] = defaultdict(int)
     for cell, count in zip(distinct, np.bincount(indices).tolist(), strict=True):

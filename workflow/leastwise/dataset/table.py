@@ -46,10 +46,33 @@ class Column:
         values, codes, instants = (None if array is None else array[rows] for array in arrays)
         return replace(self, values=values, codes=codes, instants=instants)
 
+    def take_or_gap(self, places: Array) -> "Column":
+        """A place of -1 gives a gap."""
+        values = None if self.values is None else np.append(self.values, np.nan)[places]
+        codes = None if self.codes is None else np.append(self.codes, -1)[places]
+        return replace(self, values=values, codes=codes, instants=None)
+
+    def crossed(self, other: "Column") -> "Column":
+        """A level for each pair that occurs."""
+        (codes, levels), (other_codes, other_levels) = self.categories(), other.categories()
+        pairs = np.where(
+            (codes < 0) | (other_codes < 0), -1, codes.astype(np.int64) * len(other_levels) + other_codes
+        )
+        distinct, codes = np.unique(np.append(pairs, -1), return_inverse=True)
+        names = [
+            f"{levels[pair // len(other_levels)]}^{other_levels[pair % len(other_levels)]}"
+            for pair in distinct[1:].tolist()
+        ]
+        return Column(f"{self.name}^{other.name}", "labels", None, (codes[:-1] - 1).astype(np.int32), names)
+
     def joined(self, other: "Column") -> "Column":
-        pairs = ((self.values, other.values), (self.codes, other.codes))
+        levels, later = self.levels, other.codes
+        if later is not None and other.levels != levels:
+            places = {level: place for place, level in enumerate(dict.fromkeys(levels + other.levels))}
+            levels, later = list(places), np.array([*map(places.get, other.levels), -1])[later]
+        pairs = ((self.values, other.values), (self.codes, later))
         values, codes = (None if a is None or b is None else np.concatenate([a, b]) for a, b in pairs)
-        return replace(self, values=values, codes=codes)
+        return replace(self, values=values, codes=codes, levels=levels, instants=None)
 
     def categories(self) -> tuple[Array, list[str]]:
         """Codes and levels, less the levels that no row has."""

@@ -77,7 +77,7 @@ def explorer(training: Training, fit: Fit, shown: Array) -> Explorer:
     """The replayed runs predict only rows that the figures show: for a line, its two ends."""
     design, kept, points, pair = fit.design, fit.system.kept, None, training.telling_columns
     is_line = len(kept) - design.formula.intercept == 1 and len(design.formula.terms) == 1
-    rows = np.column_stack([design.block(shown)[:, kept], design.response[shown]])
+    rows = np.column_stack([design.block(shown)[:, kept], design.target[shown]])
     order = bin_order(rows[:, -2 if is_line else -1])
     rows = bin_means(order, rows) if design.roles.is_private else rows[order]
     if is_line:

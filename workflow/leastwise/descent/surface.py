@@ -75,6 +75,9 @@ class Surface:
     def longest_row(self) -> float:
         """The largest squared length of a row, which is the steepest that one row can make the loss."""
 
+        if self.standardised and (rows := self.system.sparse):
+            return float(rows.quadratic(np.eye(len(self.system.kept))).max())
+
         def longest(rows: slice) -> float:
             block = self.data_rows(rows)
             return float(np.einsum("ij,ij->i", block, block).max())

@@ -1,12 +1,17 @@
 """Which columns each term has. formulaic decides where a category loses its reference level."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from formulaic import Formula as Expanded
 
+from leastwise.arrays import Array
 from leastwise.design.factors import Category, Numeric, Values
 from leastwise.formula.expression import Expression
 from leastwise.formula.terms import INTERCEPT, Formula, Term
@@ -33,6 +38,31 @@ class Part:
         each = [factor_names(factor.label, values[factor], reduced) for factor, reduced in self.factors]
         return [":".join(reversed(names)) or INTERCEPT for names in product(*reversed(each))]
 
+    def is_dense(self, values: dict[Expression, Values]) -> bool:
+        return all(isinstance(values[factor], Numeric) for factor, _ in self.factors)
+
+    def entries(self, values: dict[Expression, Values]) -> Iterator[tuple[Any, Any]]:
+        """For each product of its numeric columns: which of its columns that goes to in each row, and its
+        value.
+        """
+        place: Any = 0
+        stride, fixed, numeric = 1, list[Array](), list[list[tuple[int, Array]]]()
+        for (factor, reduced), size in zip(self.factors, self.sizes(values), strict=True):
+            if isinstance(own := values[factor], Category):
+                fixed += [own.codes != own.reference] * reduced
+                place = place + stride * np.maximum(
+                    own.codes - (own.codes >= own.reference) * reduced, 0
+                ).astype(np.intp)
+            else:
+                numeric.append([(stride * key, column) for key, column in enumerate(own.columns.values())])
+            stride *= size
+        for choice in product(*numeric) if stride else ():
+            columns = [*fixed, *(column for _, column in choice)]
+            yield (
+                place + sum(offset for offset, _ in choice),
+                reduce(np.multiply, columns) if columns else 1.0,
+            )
+
     def sums_to_one(self, values: dict[Expression, Values]) -> bool:
         """True of the intercept, and of categories that keep every level."""
         return all(isinstance(values[factor], Category) and not reduced for factor, reduced in self.factors)
@@ -47,7 +77,7 @@ def factor_names(label: str, values: Values, reduced: bool) -> list[str]:
 
 def parts_of(formula: Formula, values: dict[Expression, Values]) -> list[Part]:
     """The parts in order, but with the one that makes up the constant first."""
-    terms: list[Term] = [()] * formula.intercept + formula.terms
+    terms: list[Term] = [()] * (formula.intercept or bool(formula.absorbed)) + formula.terms
 
     def numbers_in(term: Term) -> frozenset[Expression]:
         return frozenset(factor for factor in term if isinstance(values[factor], Numeric))
@@ -58,6 +88,7 @@ def parts_of(formula: Formula, values: dict[Expression, Values]) -> list[Part]:
     parts = [
         part
         for term in terms
+        if term or formula.intercept
         for part in coded.get(term, [Part(term, tuple((factor, False) for factor in term))])
     ]
     return sorted(parts, key=lambda part: not part.sums_to_one(values))

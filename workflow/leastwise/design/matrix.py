@@ -1,9 +1,8 @@
 """The design matrix. It is never held whole: any block of its rows is built on demand."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +12,9 @@ from leastwise.arrays import Array, Rows
 from leastwise.dataset.names import Header
 from leastwise.dataset.table import Table
 from leastwise.design.coding import Part, parts_of
-from leastwise.design.factors import Category, Numeric, Values, fitted_values, later_values, refuse_undefined
+from leastwise.design.factors import Values, fitted_values, later_values, refuse_undefined
 from leastwise.design.roles import Roles
+from leastwise.design.within import FLAT, Within
 from leastwise.errors import InputError, counted
 from leastwise.formula.evaluate import Evaluator
 from leastwise.formula.expression import Expression, of_column, with_derived
@@ -37,6 +37,9 @@ class Design:
     # Square roots of the weights, which are first divided by their mean.
     root_weights: Array | None
     mean_weight: float
+    # For rows that were not fitted: the design of those that were, and their codes among its absorbed levels.
+    origin: "Design | None" = field(default=None, kw_only=True)
+    absorbed_places: list[Array] = field(default_factory=list, kw_only=True)
 
     @classmethod
     def of(cls, formula: Formula, table: Table, roles: Roles) -> Self:
@@ -62,11 +65,20 @@ class Design:
         derived = self.formula.derived
         return with_derived(derived[name]) if name in derived else of_column(name)
 
-    def on(self, table: Table) -> Self:
-        """The same columns for rows that were not fitted, and have no response."""
+    def on(self, table: Table, *, is_average: bool = False) -> Self:
+        """The same columns for rows that were not fitted, in their own absorbed levels or average ones."""
         evaluator = Evaluator(table, self.learned)
         values = {factor: later_values(factor, evaluator, fitted) for factor, fitted in self.values.items()}
-        return replace(self, table=table, values=values, response=np.zeros(len(table)), root_weights=None)
+        places = self.within.places_in(table) if self.within and not is_average else []
+        return replace(
+            self,
+            table=table,
+            values=values,
+            response=np.zeros(len(table)),
+            root_weights=None,
+            origin=self,
+            absorbed_places=places,
+        )
 
     def take(self, rows: Rows) -> Self:
         """Some of the rows, in the same columns: no mean, knot or reference level is worked out again."""
@@ -97,11 +109,36 @@ class Design:
     @property
     def constant_columns(self) -> int:
         """So many of the first columns add up to one in every row."""
-        return self.widths[0] if self.parts[0].sums_to_one(self.values) else 0
+        return self.widths[0] if self.parts[0].sums_to_one(self.values) and not self.formula.absorbed else 0
+
+    @property
+    def clusters(self) -> Array | None:
+        return self.cluster_sets[0] if self.cluster_sets else None
 
     @cached_property
-    def clusters(self) -> Array | None:
-        return self.table.columns[self.roles.cluster].categories()[0] if self.roles.cluster else None
+    def cluster_sets(self) -> list[Array]:
+        return [self.table.columns[name].categories()[0] for name in self.roles.clusters]
+
+    @cached_property
+    def within(self) -> Within | None:
+        if not self.formula.absorbed or self.origin:
+            return self.origin.within if self.origin else None
+        limits.require_memory(8 * len(self) * (sum(self.widths) + 12), "Absorbing the effects")
+        columns = self.raw_block(slice(None), spare=1).T
+        columns[-1] = self.response
+        weights = None if self.root_weights is None else self.root_weights**2
+        return Within.of(columns, self.table, list(self.formula.absorbed_uses), weights)
+
+    @property
+    def target(self) -> Array:
+        """What the columns are fitted to."""
+        return self.within.columns[-1] if self.within else self.response
+
+    def baseline(self, rows: Rows) -> Array | float:
+        """What is added to the columns' own share, in the prediction of rows that were not fitted."""
+        return (
+            self.within.explained([each[rows] for each in self.absorbed_places])[:, -1] if self.within else 0
+        )
 
     @property
     def times(self) -> Array | None:
@@ -116,6 +153,19 @@ class Design:
 
     def block(self, rows: Rows, spare: int = 0) -> Array:
         """These rows, with `spare` more columns for the caller to fill. Each column is contiguous."""
+        if not (within := self.within):
+            return self.raw_block(rows, spare)
+        width = sum(self.widths)
+        if self.origin:
+            block = self.raw_block(rows, spare)
+            own = block[:, :width] - within.explained([each[rows] for each in self.absorbed_places])[:, :-1]
+            block[:, :width] = np.where(np.abs(own) <= FLAT * within.spreads[:-1], 0, own)
+            return block
+        columns = np.empty((width + spare, len(self.response[rows])))
+        columns[:width] = within.columns[:-1, rows]
+        return columns.T
+
+    def raw_block(self, rows: Rows, spare: int = 0) -> Array:
         columns = np.empty((sum(self.widths) + spare, len(self.response[rows])))
         start = 0
         for part, width in zip(self.parts, self.widths, strict=True):
@@ -125,31 +175,14 @@ class Design:
         return columns.T
 
     def fill(self, columns: Array, part: Part, rows: Rows) -> None:
-        if len(part.factors) == len(columns) == 1 and isinstance(
-            only := self.values[part.factors[0][0]], Numeric
-        ):
-            columns[0] = next(iter(only.columns.values()))[rows]
+        values = {factor: self.values[factor].take(rows) for factor, _ in part.factors}
+        if part.is_dense(values):
+            for place, products in part.entries(values):
+                columns[place] = products
             return
-        count = columns.shape[1]
-        place, present, stride = np.zeros(count, np.intp), np.ones(count), 1
-        numeric: list[list[tuple[int, Array]]] = []
-        for (factor, reduced), size in zip(part.factors, part.sizes(self.values), strict=True):
-            values = self.values[factor]
-            if isinstance(values, Category):
-                codes = values.codes[rows]
-                if reduced:
-                    present *= codes != values.reference
-                    codes = codes - (codes >= values.reference)
-                place += stride * np.maximum(codes, 0).astype(np.intp)
-            else:
-                numeric.append(
-                    [(stride * key, column[rows]) for key, column in enumerate(values.columns.values())]
-                )
-            stride *= size
         columns[:] = 0
-        for choice in product(*numeric):
-            products = np.prod([present, *(column for _, column in choice)], axis=0)
-            columns[place + sum(offset for offset, _ in choice), np.arange(count)] = products
+        for places, products in part.entries(values):
+            columns[places, np.arange(columns.shape[1])] = products
 
     def sweep[Result](self, work: Callable[[slice], Result], label: str) -> Iterator[Result]:
         """Apply `work` to each block of rows, in order."""

@@ -13,7 +13,8 @@ from leastwise.dataset.convert import Use
 from leastwise.dataset.decimal_mark import MarkEvidence
 from leastwise.dataset.reading import open_source, read_table
 from leastwise.dataset.table import Column, Table
-from leastwise.design.derived import with_columns
+from leastwise.design.derived import after_history, with_columns
+from leastwise.design.roles import uses_of
 from leastwise.design.sample import Sample
 from leastwise.errors import InputError, counted
 from leastwise.formula.evaluate import Evaluator, recoded
@@ -52,24 +53,43 @@ def opened_likewise(predict: Predict, model: Model, sample: Sample, names: list[
 
 def new_table(predict: Predict, model: Model, sample: Sample, all_levels: list[str]) -> NewTable:
     formula, roles, notes = sample.formula, sample.roles, list[str]()
-    needed = formula.in_file(formula.predictor_uses)
+    # A column that only lags use may be absent, since the fitted file may have the earlier rows.
+    lagged = {name for name, each in formula.derived.items() if each.has_lags}
+    asked = merged_uses(formula.predictor_uses, formula.absorbed_uses)
+    needed = formula.in_file({name: use for name, use in asked.items() if name not in lagged})
+    if history := sample.history:
+        places = {
+            name: use for name, use in uses_of(formula, roles).items() if name in (history.time, history.unit)
+        }
+        needed = merged_uses(formula.in_file(places), needed)
     if not needed:
         raise InputError(
             "The formula has no predictor, so every prediction is the intercept.", "Remove `predict`."
         )
     names = [*needed, *predict.keep]
     source, read = opened_likewise(predict, model, sample, names)
-    header, predictors = source.header, list(needed)
+    header = source.header
+    needed = merged_uses(
+        needed,
+        {
+            name: use
+            for name, use in formula.in_file(asked).items()
+            if header.has(name) and name not in formula.response.uses
+        },
+    )
+    predictors = list(needed)
     if roles.weights and header.has(roles.weights):
         needed.setdefault(roles.weights, Use(natural=True))
     elif roles.weights:
         notes.append(
             f"The rows to predict have no {roles.weights}, so their ranges are for a row of average weight."
         )
-    extra = merged_uses(
-        formula.in_file(formula.response.uses),
-        {roles.time: Use(natural=True, only_order=True)} if roles.time else {},
-    )
+    wanted = {
+        name: use
+        for name, use in uses_of(formula, roles).items()
+        if name in (*formula.response.uses, roles.time)
+    }
+    extra = formula.in_file(wanted | {name: asked[name] for name in lagged & asked.keys()})
     uses = {name: use for name, use in extra.items() if header.has(name)} | needed
     uses = {name: replace(use, like=sample.patterns[name]) for name, use in uses.items()}
     if roles.by:
@@ -94,8 +114,8 @@ def new_table(predict: Predict, model: Model, sample: Sample, all_levels: list[s
         typed_cells(open_source(predict.data, names, read), predict.keep, table.rows) if predict.keep else {}
     )
     shown |= {name: as_arrow(table.columns[name]) for name in predictors if spelt[name] not in shown}
-    derived = {name: each for name, each in formula.derived.items() if each.uses.keys() <= columns.keys()}
-    table = with_columns(table, derived)
+    table = with_columns(table, formula.derived)
+    table = after_history(table, formula.derived, history) if history else table
     has_response = formula.response.uses.keys() <= table.columns.keys()
     actual = Evaluator(table).numbers(formula.response) if has_response else np.full(len(table), np.nan)
     return NewTable(table, shown, actual, notes)

@@ -50,7 +50,7 @@ def in_formula(name: str) -> Iterator[None]:
 
 
 def opened(model: Model, more: Iterable[str] = ()) -> Source:
-    roles = [name.strip("`") for name in (model.weights, model.cluster, model.time, model.by) if name]
+    roles = [name.strip("`") for name in (model.weights, *model.cluster, model.time, model.by) if name]
     names = [*names_in(model.formula), *names_in(model.where or ""), *roles, *more]
     return open_source(model.data, names, model.read)
 
@@ -73,7 +73,9 @@ def read_pool(
     header, roles = source.header, resolve_roles(model, source.header)
     formulas = parsed({MAIN: model.formula} | rivals, header, roles)
     where = parse_expression(tokenize(model.where), header) if model.where else None
-    needs = {name: file_uses(formula, roles) for name, formula in formulas.items()}
+    needs = {
+        name: file_uses(each, roles.for_formula(each, formulas[MAIN])) for name, each in formulas.items()
+    }
     needs[MAIN] = merged_uses(
         needs[MAIN], where.uses if where else {}, {roles.by: Use(labels=True)} if roles.by else {}
     )

@@ -8,8 +8,10 @@ from leastwise.arrays import Array
 from leastwise.dataset.names import Header
 from leastwise.dataset.table import Column, Table
 from leastwise.design.derived import with_columns
+from leastwise.design.lags import Timeline, placed, timeline_of
 from leastwise.design.pool import MAIN, Pool
 from leastwise.design.roles import Roles, file_uses, uses_of
+from leastwise.design.singletons import refuse_instruments, without_singletons
 from leastwise.design.small_cells import in_small_cells
 from leastwise.errors import InputError, counted, listing, quoted
 from leastwise.formula.terms import Formula, columns_of
@@ -34,13 +36,16 @@ class Sample:
     # How the file and its columns were read. Rows to predict are read likewise.
     settled: Read
     patterns: dict[str, Column]
+    # The rows that the formula's lags may reach, if it has any.
+    history: Timeline | None
     # Of the `by` column.
     level: str | None = None
 
 
 def draw_sample(pool: Pool, name: str = MAIN, members: Array | None = None) -> Sample:
     """For one of the pool's formulas. `members` are the places of a group's rows."""
-    reading, roles, formula = pool.reading, pool.roles, pool.formulas[name]
+    reading, formula = pool.reading, pool.formulas[name]
+    roles = pool.roles.for_formula(formula, pool.formulas[MAIN])
     own = slice(None) if members is None else members
 
     def in_whole(chosen: Array) -> Array:
@@ -58,10 +63,16 @@ def draw_sample(pool: Pool, name: str = MAIN, members: Array | None = None) -> S
     uses = file_uses(formula, roles)
     columns = {name: use.narrowed(reading.table.columns[name]) for name, use in uses.items()}
     read = replace(reading.table, columns=columns).take(own)
-    table, offered = with_columns(read, formula.derived).only(uses_of(formula, roles)), kept.sum()
+    table, offered, history = with_columns(read, formula.derived), kept.sum(), None
+    if any(each.has_lags for each in formula.derived.values()):
+        # As in Stata and fixest, a lag may reach a row that `where` leaves out.
+        history = timeline_of(table, formula, roles, [~pool.is_total[own], kept])
+        reading.refuse_codes(read, np.isin(np.arange(len(read)), history.rows))
+        table = with_columns(table, formula.derived, history)
+    table = table.only(uses_of(formula, roles))
+    refuse_instruments(table, formula)
     kept = weighted_rows(table, roles, complete_rows(table, kept, notes), notes)
-    if roles.is_private:
-        kept = common_rows(table, formula, kept, notes)
+    kept = informative_rows(table, formula, roles, kept, notes)
     if not kept.any():
         raise InputError(f"No row of {table.file} is left to fit.", " ".join(notes))
     reading.totals.refuse_unproven(reading.table, in_whole(kept))
@@ -83,6 +94,7 @@ def draw_sample(pool: Pool, name: str = MAIN, members: Array | None = None) -> S
         },
         settled=reading.settled,
         patterns={name: column.take(np.arange(0)) for name, column in columns.items()},
+        history=history and placed(history.table, history.time, history.unit, history.rows),
     )
 
 
@@ -136,18 +148,29 @@ def weighted_rows(table: Table, roles: Roles, kept: Array, notes: list[str]) -> 
     return kept & (weights > 0)
 
 
-def common_rows(table: Table, formula: Formula, kept: Array, notes: list[str]) -> Array:
-    """Hiding a small level's coefficient would not do: it could be worked out from the other figures."""
-    common, causes = kept.copy(), dict[str, None]()
-    while common.any() and (small := in_small_cells(table.where(common), formula)):
-        common[common] = ~np.any(list(small.values()), axis=0)
-        causes |= dict.fromkeys(small)
-    if causes:
+def informative_rows(table: Table, formula: Formula, roles: Roles, kept: Array, notes: list[str]) -> Array:
+    """Without those that are alone in an absorbed level or, in a private report, in a small cell.
+
+    Hiding a small cell's coefficient would not do: it could be worked out from the other figures.
+    """
+    alone, hidden, causes = 0, 0, dict[str, None]()
+    while True:
+        together = without_singletons(table, formula, kept) if formula.absorbed else kept.copy()
+        alone, kept = alone + int(kept.sum() - together.sum()), together
+        if not (
+            small := in_small_cells(table.where(kept), formula) if roles.is_private and kept.any() else {}
+        ):
+            break
+        is_small = np.any(list(small.values()), axis=0)
+        kept[np.flatnonzero(kept)[is_small]] = False
+        hidden, causes = hidden + int(is_small.sum()), causes | dict.fromkeys(small)
+    if alone:
+        notes.append(f"{left_out(alone)} for being alone in a level of {' or '.join(formula.absorbed_uses)}.")
+    if hidden:
         notes.append(
-            f"{left_out(int(kept.sum() - common.sum()))} for `private`: fewer than five rows share their "
-            f"values of {listing(causes)}."
+            f"{left_out(hidden)} for `private`: fewer than five rows share their values of {listing(causes)}."
         )
-    return common
+    return kept
 
 
 def in_time_order(table: Table, roles: Roles) -> Table:

@@ -18,6 +18,8 @@ from leastwise.parallel import in_order
 
 # A figure rests on one cluster when more of its variance than this leaves no trace in the residuals.
 UNSEEN_SHARE = 0.05
+# Unadjusted, a figure that two clusters share loses half, and one that a single cluster decides loses more.
+UNADJUSTED_UNSEEN_SHARE = 0.6
 # Beyond so many numbers, the clusters of least leverage count by their leverage alone in the df.
 KEPT_CELLS = 1_000_000
 # With less leverage in a cluster, a power series gives its adjustment to nine digits.
@@ -34,7 +36,7 @@ class Batch:
 
     def parts(self, directions: Array) -> tuple[Array, Array]:
         """For each cluster and figure: its share of the variance, and its overlap with Q."""
-        moved = self.adjusted @ directions.T
+        moved = self.adjusted[:, :, : directions.shape[1]] @ directions.T
         overlap = self.plain.mT @ moved
         whole = np.sum(moved * (overlap if self.is_square else moved), axis=1)
         return whole - np.sum(overlap**2, axis=1), overlap
@@ -48,11 +50,13 @@ class BiasReduced:
     batches: list[Batch]
     # How many equal clusters those that are in no batch amount to.
     others: float
+    # False where CR2 is out of reach. The matrix is then CR1's, with degrees of freedom found in the same
+    # way.
+    is_adjusted: bool
 
     def is_supported(self, directions: Array) -> Array:
-        return np.asarray(
-            quadratic(directions, self.seen) >= (1 - UNSEEN_SHARE) * np.sum(directions**2, axis=1)
-        )
+        least = 1 - (UNSEEN_SHARE if self.is_adjusted else UNADJUSTED_UNSEEN_SHARE)
+        return np.asarray(quadratic(directions, self.seen) >= least * np.sum(directions**2, axis=1))
 
     def variances(self, directions: Array) -> Array:
         variances = np.maximum(quadratic(directions, self.matrix), 0)
@@ -65,7 +69,7 @@ class BiasReduced:
     def degrees(self, directions: Array) -> Array:
         df = np.full(len(directions), np.nan)
         places = np.flatnonzero(self.is_supported(directions) & directions.any(axis=1))
-        cells = sum(len(batch.plain) for batch in self.batches) * len(self.matrix)
+        cells = sum(len(batch.plain) * batch.plain.shape[2] for batch in self.batches)
         for some in np.array_split(places, len(places) * max(cells, BLOCK_ROWS) // 4_000_000 + 1):
             df[some] = self.satterthwaite(directions[some])
         return df
@@ -96,6 +100,11 @@ def inverse_root(grams: Array) -> tuple[Array, Array]:
     return (axes * roots[:, None]) @ axes.mT, axes * ~is_free[:, None]
 
 
+def unadjusted(grams: Array) -> tuple[Array, Array]:
+    """No adjustment, and then a cluster hides G² of the variance: G's columns are the directions."""
+    return np.broadcast_to(np.eye(grams.shape[1]), grams.shape), grams
+
+
 def batched(chosen: Array, sizes: Array) -> Iterator[Array]:
     """Clusters that differ in size by at most a quarter, about a block of rows at a time."""
     chosen = chosen[np.argsort(sizes[chosen], kind="stable")]
@@ -107,8 +116,18 @@ def batched(chosen: Array, sizes: Array) -> Iterator[Array]:
         start = stop
 
 
-def bias_reduced(system: System, solution: LeastSquares, clusters: Array, leverage: Array) -> BiasReduced:
-    width, sizes, weights = len(system.kept), np.bincount(clusters), np.bincount(clusters, leverage)
+def bias_reduced(
+    system: System, solution: LeastSquares, clusters: Array, leverage: Array, plain: Array
+) -> BiasReduced:
+    """Absorbed levels within a cluster change nothing, and the others join Q. `plain` is CR1's matrix."""
+    absorbed, own = system.design.within, len(system.kept)
+    crossing = absorbed.crossing_basis(clusters) if absorbed else np.empty((len(system), 0))
+    width, sizes, weights = (
+        own + (0 if crossing is None else crossing.shape[1]),
+        np.bincount(clusters),
+        np.bincount(clusters, leverage),
+    )
+    root_of = unadjusted if crossing is None else inverse_root
     order, starts = np.argsort(clusters, kind="stable"), np.cumsum(sizes) - sizes
 
     def gathered(some: Array, first: int, stop: int) -> tuple[Array, Array]:
@@ -116,7 +135,9 @@ def bias_reduced(system: System, solution: LeastSquares, clusters: Array, levera
         places = np.arange(first, stop)
         is_real = places < sizes[some, None]
         rows = order[np.where(is_real, starts[some, None] + places, 0)]
-        basis = (system.block(rows.ravel()) @ solution.inverse).reshape(*rows.shape, width)
+        basis = system.times(solution.inverse, rows.ravel()).reshape(*rows.shape, own)
+        if crossing is not None and crossing.size:
+            basis = np.concatenate([basis, crossing[rows]], axis=2)
         basis[~is_real] = 0
         return basis, (solution.residual[rows] * is_real)[:, :, None]
 
@@ -125,25 +146,36 @@ def bias_reduced(system: System, solution: LeastSquares, clusters: Array, levera
         size = int(sizes[some].max())
         if size < width:
             basis, residual = gathered(some, 0, size)
-            root, within = inverse_root(basis @ basis.mT)
+            root, within = root_of(basis @ basis.mT)
             batch = Batch(basis, root @ basis, is_square=False)
-            return batch, batch.adjusted.mT @ residual, basis.mT @ within if within.size else within
+            return (
+                batch,
+                batch.adjusted.mT @ residual,
+                (basis.mT @ (basis if crossing is None else within)) if within.size else within,
+            )
         grams, sums = np.zeros((len(some), width, width)), np.zeros((len(some), width, 1))
         for first in range(0, size, 2 * BLOCK_ROWS):
             basis, residual = gathered(some, first, min(first + 2 * BLOCK_ROWS, size))
             grams, sums = grams + basis.mT @ basis, sums + basis.mT @ residual
-        root, within = inverse_root(grams)
+        root, within = root_of(grams)
         return Batch(grams, root, is_square=True), root @ sums, within
 
     ranked = np.argsort(-weights, kind="stable")
     count = np.searchsorted(np.cumsum(np.minimum(sizes[ranked], width) * width), KEPT_CELLS) + 1
     matrix, seen, batches = np.zeros((width, width)), np.eye(width), []
     for chosen, is_kept in ((ranked[:count], True), (ranked[count:], False)):
-        for batch, scores, within in in_order(adjust, batched(chosen, sizes)):
+        for batch, scores, hidden in in_order(adjust, batched(chosen, sizes)):
             matrix += scores[:, :, 0].T @ scores[:, :, 0]
-            if within.size:
-                lone = within.mT[within.any(axis=1)]
+            if hidden.size:
+                lone = hidden.mT[hidden.any(axis=1)]
                 seen -= lone.T @ lone
             batches += [batch] * is_kept
     rest = weights[ranked[count:]]
-    return BiasReduced(matrix, seen, batches, rest.sum() ** 2 / (rest @ rest) if rest.any() else 0)
+    others = rest.sum() ** 2 / (rest @ rest) if rest.any() else 0
+    return BiasReduced(
+        plain if crossing is None else matrix[:own, :own],
+        seen[:own, :own],
+        batches,
+        others,
+        crossing is not None,
+    )

@@ -10,9 +10,11 @@ from scipy import linalg, special
 from leastwise.arrays import Array
 from leastwise.design.matrix import Design
 from leastwise.errors import InputError, quoted
+from leastwise.estimate.clusters import BiasReduced
 from leastwise.estimate.covariance import Covariance
 from leastwise.estimate.least_squares import LeastSquares, solve
-from leastwise.estimate.sandwich import FULL_LEVERAGE, Sandwich, sandwich
+from leastwise.estimate.row_sums import FULL_LEVERAGE
+from leastwise.estimate.sandwich import Sandwich, sandwich
 from leastwise.estimate.system import System, factorise
 from leastwise.results.effects import Estimate
 from leastwise.results.summary import JointTest
@@ -40,6 +42,11 @@ class Fit:
     @property
     def df_residual(self) -> int:
         return self.system.df_residual
+
+    @property
+    def reported_kind(self) -> str:
+        is_unadjusted = isinstance(self.covariance, BiasReduced) and not self.covariance.is_adjusted
+        return "cluster" if is_unadjusted else self.kind
 
     @cached_property
     def residual(self) -> Array:
@@ -146,16 +153,30 @@ class Fit:
         return np.asarray(self.standardized / self.spread_without)
 
     @cached_property
+    def own_leverage(self) -> Array:
+        """The predictors' share of what the absorbed effects leave: how hard a row can pull on them."""
+        if not (within := self.design.within):
+            return self.leverage
+        absorbed = within.absorber.leverage
+        return np.asarray(
+            np.maximum(self.leverage - absorbed, 0) / np.maximum(1 - absorbed, 1 - FULL_LEVERAGE)
+        )
+
+    @cached_property
     def cooks_distance(self) -> Array:
-        leverage = np.where(self.alone, np.nan, self.sandwich.leverage)
+        leverage = np.where(self.alone, np.nan, self.own_leverage)
         return np.asarray(self.standardized**2 * leverage / (1 - leverage) / len(self.estimate))
 
-    def predicted(self, block: Array) -> tuple[Array, Array, Array]:
-        """The mean, its error and its multiplier, for rows of the whole design. `block` is overwritten."""
+    def predicted(self, new: Design, rows: slice) -> tuple[Array, Array, Array]:
+        """The mean, its error and its multiplier, for rows that were not fitted."""
         system = self.system
-        scaled = system.scaled(block)
+        scaled = system.scaled(new.block(rows))
         basis = scaled @ self.solution.inverse
-        mean = system.response_shift + system.response_scale * (scaled @ self.solution.scaled)
+        mean = (
+            new.baseline(rows)
+            + system.response_shift
+            + system.response_scale * (scaled @ self.solution.scaled)
+        )
         # Each row's own df would cost too much in a long table, so all take the lowest of a sample.
         step = 1 if len(basis) <= MOST_OWN_DF else len(basis) // 20
         df = self.degrees(basis[::step])
@@ -179,6 +200,7 @@ class Fit:
         basis = rows[:, self.system.kept] @ self.solution.loadings / self.system.response_scale
         left_out, leverage = rows[:, list(self.system.aliased)], np.einsum("ij,ij->i", basis, basis)
         allowed = 1e-7 * np.outer(np.sqrt(leverage), np.linalg.norm(self.recipe, axis=1))
+        allowed += 1e-12 * np.abs(rows).max(axis=1, keepdims=True, initial=0) * bool(self.design.within)
         return leverage, np.any(np.abs(left_out - basis @ self.recipe.T) > allowed, axis=1)
 
     def measured(
@@ -265,19 +287,31 @@ class Fit:
         kept[places] = False
         return self.refitted(lambda: self.design.take(kept))
 
+    def on_rows(self, rows: Array) -> "Fit | None":
+        """A quick look at a sample, with no clusters and classical errors."""
+        roles = replace(self.design.roles, cluster=None, second_cluster=None, time=None)
+        return replace(self, inference=Inference("classical")).refitted(
+            lambda: replace(self.design.take(rows), roles=roles)
+        )
+
 
 def fit_system(system: System, inference: Inference, *, is_trial: bool = False) -> Fit:
     design = system.design
     for_series = "ewc" if inference.hac_lags is None else "hac"
+    for_clusters = "cluster" if design.roles.second_cluster else "cr2"
     kind = inference.std_errors or (
-        "cr2" if design.roles.cluster else for_series if design.roles.time else "hc3"
+        for_clusters if design.roles.cluster else for_series if design.roles.time else "hc3"
     )
+    if kind in ("cluster", "cr2") and not design.roles.cluster:
+        raise InputError(f"{kind} errors need clusters.", "Name their column in `cluster`.")
     lags = newey_west_lags(system, inference.hac_lags, required=kind in ("hac", "ewc"))
-    clusters = 0 if design.clusters is None else int(design.clusters.max()) + 1
-    if clusters == 1:
+    counts = {
+        int(codes.max()) + 1: name
+        for name, codes in zip(design.roles.clusters, design.cluster_sets, strict=True)
+    }
+    if (clusters := min(counts, default=0)) == 1:
         raise InputError(
-            f"Every row used has the same value in {quoted(design.roles.cluster)}, so cluster errors "
-            "do not exist.",
+            f"Every row used has the same value in {quoted(counts[1])}, so cluster errors do not exist.",
             "Remove `cluster`, or name a column with many groups.",
         )
     solution = solve(system, from_rows=not (is_trial or system.is_tall))

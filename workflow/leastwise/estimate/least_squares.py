@@ -43,7 +43,7 @@ def solve(system: System, *, from_rows: bool) -> LeastSquares:
     scaled, residual = result.params, result.resid
     if not from_rows:
         parts = system.design.sweep(
-            lambda part: system.target(part) - system.block(part) @ scaled, "Residuals"
+            lambda part: system.target(part) - system.times(scaled, part), "Residuals"
         )
         residual = np.concatenate(list(parts))
     condition = float(model.wexog_singular_values[0] / model.wexog_singular_values[-1])

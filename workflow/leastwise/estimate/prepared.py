@@ -28,6 +28,15 @@ def prepare(model: Model, group: Group | None = None) -> Prepared:
     return Prepared(sample, system, sample.notes + term_notes(system), group)
 
 
+def is_at_reference(design: Design, place: int) -> bool:
+    """Beside absorbed effects, a product of categories has to lose that column, and needs no note."""
+    values = (design.values[factor] for factor in design.column_terms[place])
+    return any(
+        isinstance(each, Category) and f"[{each.levels[each.reference]}]" in design.names[place]
+        for each in values
+    )
+
+
 def term_notes(system: System) -> list[str]:
     design = system.design
     names = readable_names(design) if system.aliased else []
@@ -38,14 +47,20 @@ def term_notes(system: System) -> list[str]:
         if isinstance(values, Category) and len(values.levels) == 1
     ]
     flat = [names[place] for place, parts in system.aliased.items() if not len(parts)]
-    if flat:
+    if flat and design.within:
+        notes.append(
+            f"Left out for never varying once {listing(design.formula.absorbed_uses)} "
+            f"{'is' if len(design.formula.absorbed) == 1 else 'are'} absorbed: {listing(flat, most=30)}."
+        )
+    elif flat:
         reason = "repeating the intercept" if design.constant_columns else "adding nothing"
         notes.append(f"Left out for being the same in every row, and so {reason}: {listing(flat, most=30)}.")
+    is_reference = {place: design.within and is_at_reference(design, place) for place in system.aliased}
     combined = [
         f"{names[place]} was left out: it is an exact combination of "
-        f"{listing(names[part] for part in parts)}."
+        f"{listing([*(names[part] for part in parts), *['the absorbed effects'] * bool(design.within)])}."
         for place, parts in system.aliased.items()
-        if len(parts)
+        if len(parts) and not is_reference[place]
     ]
     more = (
         [f"So were {len(combined) - 20} more terms, which summary.json lists."] if len(combined) > 20 else []

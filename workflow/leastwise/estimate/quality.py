@@ -24,11 +24,16 @@ def r_squared_about_mean(fit: Fit) -> float:
     return np.nan if fit.system.is_response_constant else float(1 - weights @ fit.residual**2 / total)
 
 
+def within_r_squared(fit: Fit) -> float | None:
+    squares = float(fit.solution.residual @ fit.solution.residual)
+    return 1 - min(squares / total_squares(fit.system), 1) if fit.design.within else None
+
+
 def quality(fit: Fit) -> Quality:
     system = fit.system
-    design, count, width = system.design, len(system), len(system.kept)
+    design, count = system.design, len(system)
     df_residual = system.df_residual or np.nan
-    df_model = width - system.spans_constant
+    df_model, width = system.df_model, count - system.df_residual
     squares = float(fit.solution.residual @ fit.solution.residual)
     is_flat = system.is_response_constant and (system.spans_constant or not design.response[0])
     unexplained = np.nan if is_flat else min(squares / total_squares(system), 1)
@@ -38,10 +43,12 @@ def quality(fit: Fit) -> Quality:
     )
     if design.root_weights is not None:
         likelihood += np.log(design.root_weights).sum()
+    overall = 1 - r_squared_about_mean(fit) if design.within else unexplained
     held_out = fit.held_out[~fit.alone]
     return Quality(
-        r_squared=1 - unexplained,
-        adj_r_squared=1 - unexplained * (count - system.spans_constant) / df_residual,
+        r_squared=1 - overall,
+        within_r_squared=within_r_squared(fit),
+        adj_r_squared=1 - overall * (count - system.spans_constant) / df_residual,
         centred=system.spans_constant,
         sigma=system.response_scale * np.sqrt(fit.solution.variance * design.mean_weight),
         typical_residual=fit.typical_residual,

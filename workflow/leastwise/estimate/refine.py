@@ -45,7 +45,7 @@ def refined(system: System, estimate: Array, inverse: Array) -> tuple[Array, Arr
     def gradient(rows: slice) -> tuple[Array, Array]:
         columns = design.block(rows).T[system.kept]
         fitted, fitted_error = column_sums(*exact_product(columns, estimate[:, None]))
-        high, low = exact_sum(design.response[rows], -fitted)
+        high, low = exact_sum(design.target[rows], -fitted)
         high, low = exact_sum(high, low - fitted_error)
         residual[rows] = high
         if design.root_weights is not None:

@@ -58,7 +58,7 @@ def scores_of(system: System, solution: LeastSquares, rows: slice) -> Array:
     scores = np.zeros((len(system.kept), rows.stop - rows.start))
     real = slice(max(rows.start, 0), min(rows.stop, len(system)))
     if real.start < real.stop:
-        basis = solution.inverse.T @ system.block(real).T
+        basis = system.times(solution.inverse, real).T
         scores[:, real.start - rows.start : real.stop - rows.start] = basis * solution.residual[real]
     return scores
 

@@ -13,8 +13,10 @@ from scipy import linalg
 from leastwise.arrays import Array, Rows
 from leastwise.design.factors import Category
 from leastwise.design.matrix import Design
-from leastwise.errors import InputError
+from leastwise.design.sparse import SparseRows
+from leastwise.errors import InputError, quoted
 from leastwise.estimate.aliasing import ROUNDING, independent_columns
+from leastwise.estimate.sparse_factor import is_sparse, sparse_factor
 from leastwise.formula.terms import Term, columns_of
 
 # Up to here the solvers are given the real rows.
@@ -34,6 +36,8 @@ class System:
     # The upper triangular factor of [Z, u, the constant].
     factor: Array
     is_response_constant: bool
+    # Z itself, for a tall design with many levels.
+    sparse: SparseRows | None
 
     def __len__(self) -> int:
         return len(self.design)
@@ -56,7 +60,12 @@ class System:
 
     @property
     def df_residual(self) -> int:
-        return len(self) - len(self.kept)
+        within = self.design.within
+        return max(len(self) - len(self.kept) - (within.absorber.rank if within else 0), 0)
+
+    @property
+    def df_model(self) -> int:
+        return len(self.kept) - (self.spans_constant and not self.design.within)
 
     @property
     def triangle(self) -> Array:
@@ -74,7 +83,7 @@ class System:
 
     @cached_property
     def spans_constant(self) -> bool:
-        return bool(np.linalg.norm(self.factor[-2:, -1]) < 1e-9 * np.sqrt(len(self)))
+        return bool(self.design.within or np.linalg.norm(self.factor[-2:, -1]) < 1e-9 * np.sqrt(len(self)))
 
     @cached_property
     def is_exact(self) -> bool:
@@ -83,7 +92,13 @@ class System:
         size = np.hypot(1, self.response_shift / self.response_scale) + shares @ np.hypot(
             1, self.shift / self.scale
         )
-        return bool(abs(self.factor[-2, -2]) <= ROUNDING * size * np.sqrt(len(self))) or not self.df_residual
+        absorbing = (
+            self.design.within.roundings[[*self.kept, -1]] @ np.r_[shares, 1] if self.design.within else 0
+        )
+        return (
+            bool(abs(self.factor[-2, -2]) <= (ROUNDING * size + absorbing) * np.sqrt(len(self)))
+            or not self.df_residual
+        )
 
     @cached_property
     def unscaling(self) -> Array:
@@ -122,9 +137,16 @@ class System:
     def block(self, rows: Rows) -> Array:
         return self.design.weighted(self.scaled(self.design.block(rows)), rows)
 
+    def times(self, matrix: Array, rows: Rows) -> Array:
+        return self.sparse.times(matrix, rows) if self.sparse else np.asarray(self.block(rows) @ matrix)
+
+    def crossed(self, values: Array, rows: Rows) -> Array:
+        """`values` has an entry for each of the rows, along its last axis."""
+        return self.sparse.crossed(values, rows) if self.sparse else np.asarray(values @ self.block(rows))
+
     def target(self, rows: Rows) -> Array:
         return self.design.weighted(
-            (self.design.response[rows] - self.response_shift) / self.response_scale, rows
+            (self.design.target[rows] - self.response_shift) / self.response_scale, rows
         )
 
 
@@ -139,7 +161,7 @@ def triangular(columns: Array) -> Array:
 
 def with_response(design: Design, rows: slice) -> Array:
     block = design.block(rows, spare=2)
-    block[:, -2], block[:, -1] = design.response[rows], 1
+    block[:, -2], block[:, -1] = design.target[rows], 1
     return block
 
 
@@ -175,7 +197,11 @@ def references_last(design: Design) -> Array:
     for part, width in zip(design.parts, design.widths, strict=True):
         references = np.zeros(part.sizes(design.values), int)
         for axis, (factor, reduced) in enumerate(part.factors):
-            if isinstance(values := design.values[factor], Category) and not reduced and order:
+            if (
+                isinstance(values := design.values[factor], Category)
+                and not reduced
+                and (order or design.within)
+            ):
                 np.moveaxis(references, axis, 0)[values.reference] += 1
         order += (len(order) + np.argsort(references.ravel("F"), kind="stable")).tolist()[:width]
     return np.array(order)
@@ -183,7 +209,28 @@ def references_last(design: Design) -> Array:
 
 def factorise(design: Design) -> System:
     count = len(design)
-    shift, is_constant = centres(design)
+    if count * len(design.names) > MOST_CELLS and is_sparse(design) and (found := sparse_factor(design)):
+        shift, factor, rows = found
+        scale = np.linalg.norm(factor, axis=0) / np.sqrt(count)
+        columns = np.arange(len(design.names))
+        return System(
+            design,
+            columns,
+            {},
+            shift[:-2],
+            scale[:-2],
+            shift[-2],
+            scale[-2],
+            factor / scale,
+            False,
+            rows.scaled(scale[:-2]),
+        )
+    if design.within and not design.target.any():
+        raise InputError(
+            f"{quoted(design.formula.response.label)} never varies within a level of what is absorbed.",
+            "Absorb fewer effects.",
+        )
+    shift, is_constant = (np.zeros(len(design.names) + 2), False) if design.within else centres(design)
     # Centring changes the model unless some columns make up the constant, and those stay as they are.
     shift[: design.constant_columns or None] = shift[-1] = 0
 
@@ -202,6 +249,7 @@ def factorise(design: Design) -> System:
     scale[scale == 0] = 1
     factor /= scale
     roundings = np.hypot(1, shift / scale)[:-2] * stored_roundings(design)
+    roundings += design.within.roundings[:-1] if design.within else 0
     kept, aliased = independent_columns(factor[:, :-2] / np.sqrt(count), roundings)
     if aliased and np.any(np.diff(order := references_last(design)) < 0):
         reordered = triangular(np.asfortranarray(factor[:, order])) / np.sqrt(count)
@@ -211,7 +259,12 @@ def factorise(design: Design) -> System:
             dict(sorted((int(order[at]), np.sort(order[parts])) for at, parts in aliased.items())),
         )
     if not len(kept):
-        raise InputError("Every term is zero in every row.", "Add a predictor that varies.")
+        problem = (
+            "No predictor varies within the levels that are absorbed."
+            if design.within
+            else "Every term is zero in every row."
+        )
+        raise InputError(problem, "Add a predictor that varies.")
     if aliased:
         factor = triangular(np.asfortranarray(factor[:, [*kept, -2, -1]]))
     return System(
@@ -224,4 +277,5 @@ def factorise(design: Design) -> System:
         float(scale[-2]),
         factor,
         is_constant,
+        None,
     )

@@ -32,6 +32,8 @@ class Axis:
     low: float
     high: float
     kind: str = "numbers"
+    # If given, the places 0, 1, 2 and so on are called by these.
+    names: tuple[str, ...] = ()
 
     @classmethod
     def around(cls, *series: Any, kind: str = "numbers") -> Self:
@@ -48,6 +50,10 @@ class Axis:
         return np.asarray(self.low + (self.high - self.low) * np.round(self.share(values) * steps) / steps)
 
     def ticks(self, most: int) -> Ticks:
+        if self.names:
+            return [(float(at), name) for at, name in enumerate(self.names)][
+                :: math.ceil(len(self.names) / (2 * most))
+            ]
         if self.kind == "dates":
             return self.date_ticks(most)
         least = max((self.high - self.low) / (most + 1), self.kind != "numbers" and self.high - self.low >= 1)

@@ -20,6 +20,7 @@ from leastwise.figures import fonts
 from leastwise.figures.canvas import FONT, GREY, Easel
 from leastwise.figures.data import along
 from leastwise.figures.descent import neuron, training_figures
+from leastwise.figures.events import over_periods
 from leastwise.figures.forecast import after_history
 from leastwise.figures.formats import Pngs, Svgs, has_intervals, profile_names
 from leastwise.figures.intervals import effect_intervals, importance
@@ -75,6 +76,8 @@ def figures(summary: Summary, plots: Plots, names: Names, easel: Easel) -> Itera
         yield name, along(profile, plots.marked, names, easel).finished()
     if plots.forecast and summary.predictions:
         yield "forecast", after_history(plots.forecast, summary.predictions.response, names, easel).finished()
+    for number, study in enumerate(summary.story.studies, 1):
+        yield f"event-study-{number}", over_periods(study, names, easel).finished()
     if has_intervals(summary):
         yield "intervals", effect_intervals(summary, names, easel).finished()
     if len(summary.importance) > 1:

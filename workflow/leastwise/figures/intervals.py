@@ -63,11 +63,15 @@ def effect_rows(answer: Answer, names: Names) -> Iterator[Interval]:
             yield Interval(label, figure.value, figure.low, figure.high)
 
 
-def effect_intervals(summary: Summary, names: Names, easel: Easel) -> Canvas:
-    scale, answers = summary.story.scale, [each for each in summary.story.answers if each.shape != "mean"]
-    rows = [row for answer in answers for row in effect_rows(answer, names)]
+def difference_label(names: Names) -> str:
+    scale = names.summary.story.scale
     unit = {"percent": f"{names.of(scale.name)} (%)", "points": f"{names.of(scale.name)} (percentage points)"}
-    label = f"Difference in {unit.get(scale.kind, names.with_unit(scale.name))}"
+    return f"Difference in {unit.get(scale.kind, names.with_unit(scale.name))}"
+
+
+def effect_intervals(summary: Summary, names: Names, easel: Easel) -> Canvas:
+    answers = [each for each in summary.story.answers if each.shape != "mean"]
+    rows, label = [row for answer in answers for row in effect_rows(answer, names)], difference_label(names)
     cut = f" (the first {MOST_INTERVALS} of {len(rows)} effects)" if len(rows) > MOST_INTERVALS else ""
     return forest(rows[:MOST_INTERVALS], label + cut, easel)
 
@@ -79,7 +83,7 @@ def importance(summary: Summary, names: Names, easel: Easel) -> Canvas:
     canvas = Canvas(
         x,
         Rows([names.of(each.variable) for each in shown]),
-        "R² lost without it (percentage points)",
+        f"{'Within ' * bool(summary.absorbed)}R² lost without it (percentage points)",
         "",
         easel,
         size=WIDE,

@@ -4,6 +4,7 @@ Numbers are always floats, so nothing overflows. A condition is 1, 0, or NaN whe
 """
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
@@ -18,7 +19,7 @@ from leastwise.dataset.levels import find_level
 from leastwise.dataset.table import Column, Table
 from leastwise.errors import InputError, listing, quoted
 from leastwise.formula.calendar import calendar_part
-from leastwise.formula.expression import BASES, CALENDAR, ELEMENTWISE, Expression, function_of
+from leastwise.formula.expression import BASES, CALENDAR, ELEMENTWISE, LAGS, Expression, function_of
 from leastwise.text import typeable
 
 ARITHMETIC: dict[type, Any] = {
@@ -46,6 +47,8 @@ class Evaluator:
     table: Table
     learned: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # For each row, the place of the one that is so many periods before it, or -1.
+    earlier: Callable[[int], Array] | None = None
 
     def value(self, expression: Expression) -> Column | Array | dict[str, Array]:
         """A column, numbers, or the named columns of a basis."""
@@ -177,12 +180,35 @@ class Evaluator:
                 value if isinstance(value, Column) else Column(self.source, "numbers", self.numbers_of(value))
             )
             return Column(column.name, "labels", None, *column.categories())
+        if name == "combined":
+            return reduce(Column.crossed, map(self.visit, node.args))
+        if name in LAGS:
+            return self.lagged(name, node)
         if name in CALENDAR:
             return calendar_part(name, self.visit(node.args[0]), self.source)
         values = self.numbers_of(self.visit(node.args[0]))
         if name == "I":
             return values
         return getattr(np, name)(values) if name in ELEMENTWISE else self.transform(name, values, node)
+
+    def lagged(self, name: str, node: ast.Call) -> Column | Array:
+        if not self.earlier:
+            raise InputError(
+                f"{self.source} has {name}, which works only in a formula.", "Filter on the time instead."
+            )
+        periods, *others = [
+            *map(self.constant, [*node.args[1:], *(each.value for each in node.keywords)])
+        ] or [1]
+        if others or not isinstance(periods, int | float) or periods % 1 or not 0 < abs(periods) < 1e9:
+            raise InputError(
+                f"{self.source} needs a whole number of periods, other than 0.", f"Write {name}(x, 1)."
+            )
+        value, places = self.visit(node.args[0]), self.earlier(int(periods))
+        if name == "lag" and isinstance(value, Column):
+            return value.take_or_gap(places)
+        now = self.numbers_of(value)
+        before = np.where(places < 0, np.nan, now[places])
+        return before if name == "lag" else np.asarray(now - before)
 
     def transform(self, name: str, values: Array, node: ast.Call) -> Array | dict[str, Array]:
         options = dict(zip(OPTIONS[name], map(self.constant, node.args[1:]), strict=False))

@@ -15,8 +15,9 @@ from leastwise.text import KEYWORDS, typeable
 ELEMENTWISE = ("log", "log1p", "log10", "log2", "exp", "sqrt", "abs")
 BASES = ("poly", "bs", "cr")
 CALENDAR = ("year", "month", "weekday")
+LAGS = ("lag", "diff")
 # Each of these makes a column of its own, which a reader can ask about like any other.
-DERIVING = CALENDAR
+DERIVING = (*CALENDAR, *LAGS)
 FUNCTIONS = ("C", "I", *ELEMENTWISE, "center", "scale", *BASES, *DERIVING)
 SYNONYMS = {"factor": "C", "as.factor": "C", "np.absolute": "abs"} | {
     f"np.{name}": name for name in ELEMENTWISE
@@ -52,6 +53,10 @@ class Expression:
     @property
     def function(self) -> str | None:
         return function_of(self.tree)
+
+    @property
+    def has_lags(self) -> bool:
+        return any(function_of(node) in LAGS for node in ast.walk(self.tree))
 
     @property
     def wraps_column(self) -> bool:
@@ -152,6 +157,10 @@ def unknown_function(name: str) -> InputError:
     advice = (
         f"The functions are {listing(FUNCTIONS, most=30)}. A column's name with brackets goes in backticks."
     )
+    if name == "i":
+        advice = "Write i(period, treat) as C(period):treat, and name the period left out in `reference`."
+    if name in ("l", "d"):
+        advice = "Write lag(x, 1) or diff(x), and set `time`."
     if name in ("Treatment", "relevel", "contr.treatment"):
         advice = "Choose the reference level with the `reference` setting."
     return InputError(f"{quoted(name)} is not a function that leastwise runs.", advice)

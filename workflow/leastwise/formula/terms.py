@@ -8,9 +8,10 @@ from leastwise.dataset.convert import Use
 from leastwise.dataset.names import Header
 from leastwise.errors import InputError, quoted
 from leastwise.formula import habits
+from leastwise.formula.absorbed import absorbed_effects, no_instruments
 from leastwise.formula.algebra import Algebra
 from leastwise.formula.expression import Expression, merged_uses, of_column, parse_expression, with_derived
-from leastwise.formula.tokens import Token, closing, is_followed_by, tokenize
+from leastwise.formula.tokens import Token, closing, is_followed_by, split_at, tokenize
 
 INTERCEPT = "Intercept"
 
@@ -33,6 +34,8 @@ class Formula:
     notes: list[str] = field(default_factory=list)
     # Columns that only the dot brought in.
     dotted: frozenset[str] = frozenset()
+    # Each is a column. With any, there is no intercept.
+    absorbed: list[Expression] = field(default_factory=list)
 
     @property
     def factors(self) -> list[Expression]:
@@ -44,12 +47,18 @@ class Formula:
 
     @property
     def uses(self) -> dict[str, Use]:
-        return merged_uses(self.response.uses, self.predictor_uses)
+        return merged_uses(self.response.uses, self.predictor_uses, self.absorbed_uses)
+
+    @property
+    def absorbed_uses(self) -> dict[str, Use]:
+        return merged_uses(*(each.uses for each in self.absorbed))
 
     @property
     def derived(self) -> dict[str, Expression]:
         return {
-            name: inner for each in (self.response, *self.factors) for name, inner in each.derived.items()
+            name: inner
+            for each in (self.response, *self.factors, *self.absorbed)
+            for name, inner in each.derived.items()
         }
 
     def in_file(self, uses: dict[str, Use]) -> dict[str, Use]:
@@ -63,9 +72,12 @@ class Formula:
         """The formula as text to paste, with changes. A factor swapped for "" goes, with its terms."""
         terms = [[(swap or {}).get(factor.source, factor.source) for factor in term] for term in self.terms]
         parts = (
-            ["0"] * (not self.intercept) + [":".join(term) for term in terms if all(term)] + [add] * bool(add)
+            ["0"] * (not self.intercept and not self.absorbed)
+            + [":".join(term) for term in terms if all(term)]
+            + [add] * bool(add)
         )
-        return f"{response or self.response.source} ~ {' + '.join(parts) or '1'}"
+        absorbed = " | " + " + ".join(each.source for each in self.absorbed) if self.absorbed else ""
+        return f"{response or self.response.source} ~ {' + '.join(parts) or '1'}{absorbed}"
 
 
 def parse_formula(text: str, header: Header, other_roles: Collection[str] = ()) -> Formula:
@@ -78,6 +90,11 @@ def parse_formula(text: str, header: Header, other_roles: Collection[str] = ()) 
 def parsed(text: str, header: Header, other_roles: Collection[str]) -> Formula:
     tokens = tokenize(text)
     tildes = [place for place, token in enumerate(tokens) if token.is_sign("~")]
+    right, *after_bars = split_at(tokens[tildes[0] + 1 :] if tildes else [], "|")
+    if len(after_bars) > 1 or (
+        len(tildes) > 1 and any(token.is_sign("|", "[", "(") for token in tokens[tildes[0] :])
+    ):
+        raise no_instruments()
     if len(tildes) != 1 or tildes[0] in (0, len(tokens) - 1):
         raise InputError(f"{quoted(text)} is not a formula.", "Write it as response ~ predictor + predictor.")
     response = with_derived(parse_expression(tokens[: tildes[0]], header))
@@ -86,14 +103,15 @@ def parsed(text: str, header: Header, other_roles: Collection[str]) -> Formula:
             f"The response {quoted(response.source)} is not one column.",
             "Fit one response at a time. A sum is written I(a + b), and a column named by a number `2020`.",
         )
-    rest = [
-        name for name in dict.fromkeys(header.names) if name and name not in (*response.uses, *other_roles)
-    ]
-    items, factors, dotted = aliased_items(tokens[tildes[0] + 1 :], header, rest)
+    absorbed = absorbed_effects(after_bars[0], header) if after_bars else []
+    ends = Formula(response, [], False, absorbed=absorbed)
+    taken = {*ends.in_file(ends.uses), *other_roles}
+    rest = [name for name in dict.fromkeys(header.names) if name and name not in taken]
+    items, factors, dotted = aliased_items(right, header, rest)
     algebra = Algebra(items, {alias: factor.source for alias, factor in factors.items()})
     aliases, intercept = algebra.terms()
     terms = [tuple(factors[alias] for alias in term) for term in aliases]
-    formula = Formula(response, terms, intercept, algebra.notes, dotted)
+    formula = Formula(response, terms, intercept and not absorbed, algebra.notes, dotted, absorbed)
     check_terms(formula)
     return formula
 
@@ -135,7 +153,7 @@ def aliased_items(
 def check_terms(formula: Formula) -> None:
     if not formula.terms and not formula.intercept:
         raise InputError("The formula has no term left to fit.", "Add a predictor.")
-    for factor in formula.factors:
+    for factor in (*formula.factors, *formula.absorbed):
         if formula.response.uses.keys() <= factor.uses.keys():
             raise InputError(
                 f"The response {quoted(formula.response.label)} is also a predictor, in "

@@ -84,6 +84,19 @@ def closing(tokens: list[Token], opening: int) -> int:
     return place
 
 
+def split_at(tokens: list[Token], *signs: str) -> list[list[Token]]:
+    """At those signs, where they stand outside all brackets."""
+    parts: list[list[Token]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += token.is_sign(*CLOSERS) - token.is_sign(*CLOSERS.values())
+        if token.is_sign(*signs) and not depth:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts
+
+
 def is_followed_by(tokens: list[Token], place: int, sign: str) -> bool:
     return place + 1 < len(tokens) and tokens[place + 1].is_sign(sign)
 

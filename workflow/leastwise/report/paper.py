@@ -58,7 +58,11 @@ def facts_of(names: Names) -> dict[str, list[Any]]:
     facts: dict[str, list[Any]] = {"Response": [names.with_unit(each.response) for each in columns]}
     if controls := set(every_term(names)) - shown - {"Intercept"}:
         facts["Controls"] = ["no" if controls.isdisjoint(each.terms) else "yes" for each in columns]
+    for name in dict.fromkeys(name for each in columns for name in each.absorbed):
+        facts[f"Effects of {names.of(name)}"] = ["yes" if name in each.absorbed else "no" for each in columns]
     facts |= {"n": [each.rows for each in columns], "R²": [each.r_squared for each in columns]}
+    if any(each.absorbed for each in columns):
+        facts["Within R²"] = [each.within_r_squared for each in columns]
     return facts | {"Standard errors": [errors_of(each, names) for each in columns]}
 
 

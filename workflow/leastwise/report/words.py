@@ -46,6 +46,9 @@ def leading_answers(summary: Summary) -> list[Answer]:
 
 def told_variables(summary: Summary) -> set[str | None]:
     names = {name for each in leading_answers(summary) for name in (each.variable, each.partner)}
+    names |= {
+        name for each in summary.story.studies for name in (each.treatment, each.period)
+    } | summary.absorbed.keys()
     phrases = (
         phrase for name in names - {*summary.story.order} for phrase in summary.spellings.get(name or "", [])
     )
@@ -180,6 +183,7 @@ def plain_findings(names: Names) -> list[str]:
     """The same as "What the data show"."""
     summary, said = names.summary, partial(sentence, file="claims.html")
     answers = [said("sentences", names, each) for each in leading_answers(summary)]
+    answers = [said("study", names, each) for each in summary.story.studies] + answers
     return answers + [said("contrast", names, each) for each in summary.contrasts]
 
 

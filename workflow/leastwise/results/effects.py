@@ -112,12 +112,45 @@ class Scale:
 
 
 @dataclass(frozen=True)
+class EventStudy:
+    """How the gap that a treatment makes differs, in each period, from that in the reference."""
+
+    treatment: str
+    # The two levels of the treatment, or None for a rise by one.
+    level: str | None
+    against: str | None
+    period: str
+    reference: str
+    # In time order. The reference has zeros.
+    figures: dict[str, Estimate]
+    # The average of the periods after the reference, and the test that all before it are zero.
+    later: Estimate | None
+    earlier_count: int
+    earlier_p: float | None
+
+
+@dataclass(frozen=True)
+class Staggered:
+    """A treatment that starts at different times. Its weights on the treated rows add up to one."""
+
+    term: str
+    unit: str
+    starts: int
+    negative_weight: float
+    negative_rows: float
+
+
+@dataclass(frozen=True)
 class Story:
     scale: Scale
     # The predictors, in the order in which the report takes them.
     order: list[str]
     focus: list[str]
     answers: list[Answer]
+    # The predictors that never vary within the levels of some absorbed effect.
+    absorbed: list[str]
+    studies: list[EventStudy]
+    staggered: list[Staggered]
     # Blocks and identifiers, with their numbers of levels.
     blocks: dict[str, int]
 

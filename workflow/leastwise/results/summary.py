@@ -46,6 +46,7 @@ class Coefficient:
 @dataclass(frozen=True)
 class Quality:
     r_squared: float
+    within_r_squared: float | None
     adj_r_squared: float
     centred: bool
     sigma: float
@@ -128,6 +129,8 @@ class PaperColumn:
     r_squared: float | None
     std_errors: str
     clusters: list[str]
+    absorbed: list[str]
+    within_r_squared: float | None
     references: dict[str, str]
     terms: dict[str, PaperTerm]
 
@@ -206,6 +209,8 @@ class Summary:
     confidence: float
     hac_lags: int | None
     clusters: int | None
+    # The absorbed columns, with their numbers of levels.
+    absorbed: dict[str, int]
     is_weighted: bool
     is_private: bool
     # With `by`, its column and this report's level.

@@ -17,7 +17,11 @@ def choose_points(
     profiles = Profiles(fit)
     columns = {each.name: each.columns for each in subjects_of(fit.design)}
     asked, names = (
-        list(dict.fromkeys(name for each in subjects for name in columns[each]))[:MOST_PANELS]
+        list(
+            dict.fromkeys(
+                name for each in subjects if each not in answers.story.absorbed for name in columns[each]
+            )
+        )[:MOST_PANELS]
         for subjects in (answers.story.focus, answers.story.order)
     )
     marked = sorted({int(row) for finding in diagnosis.checks.values() for row in finding.rows})

@@ -6,6 +6,7 @@ from leastwise.answers.columns import column_summaries
 from leastwise.answers.privacy import veiled
 from leastwise.answers.rivals import Comparison, paper_column
 from leastwise.answers.scale import unlogging
+from leastwise.answers.staggered import staggered_notes
 from leastwise.descent.outcomes import convergence
 from leastwise.descent.training import Training
 from leastwise.design.pool import MAIN
@@ -43,10 +44,13 @@ def summarise(
         format=FORMAT,
         response=design.formula.response.label,
         rows=RowCounts(read, len(system), read - len(system)),
-        std_errors=fit.kind,
+        std_errors=fit.reported_kind,
         confidence=fit.inference.confidence,
         hac_lags=fit.lags,
         clusters=fit.clusters or None,
+        absorbed={
+            name: len(design.within.levels[name]) for name in design.formula.absorbed_uses if design.within
+        },
         is_weighted=design.root_weights is not None,
         is_private=design.roles.is_private,
         group=(str(design.roles.by), data.sample.level) if data.sample.level is not None else None,
@@ -68,7 +72,10 @@ def summarise(
         influential_rows=diagnosis.influential_rows,
         checks=diagnosis.checks,
         hinge=diagnosis.hinge,
-        notes=data.notes + terms.fit_notes(fit) + later_notes,
+        notes=data.notes
+        + terms.fit_notes(fit)
+        + staggered_notes(answers.story.staggered, design)
+        + later_notes,
         spellings={inner.label: [phrase_of(inner)]}
         | spellings_of(design)
         | (comparison.spellings if comparison else {}),
