@@ -20,3 +20,11 @@ analyses:
     labels:
       body_mass_g: {label: body mass, unit: g}
       flipper_length_mm: {label: flipper length, unit: mm}
+  wells:
+    title: Who switched from an unsafe well (Gelman and Hill, 2007)
+    data: data/wells.csv
+    formula: switch ~ distance + log(arsenic) + education
+    family: binomial
+    labels:
+      distance: {label: distance to a safe well, unit: m}
+      education: {unit: years}

@@ -3,6 +3,8 @@
 import os
 import shutil
 
+import pandas as pd
+
 from leastwise.pipeline import catalogue
 from leastwise.pipeline.dependencies import dependencies, reached_from
 from support import ROOT, Project, by_numpy, estimates, shop

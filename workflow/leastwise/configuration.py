@@ -176,6 +176,8 @@ def explained(error: Any, origin: str) -> InputError:
                 ("robust", "white", "hetero", "sandwich")
             ):
                 advice = "Write hc3, which is robust and the default, or hc1 to match Stata's `robust`."
+            if key == "family" and str(error.instance).startswith(("logi", "bern", "bina")):
+                advice = "Write binomial, which is logistic regression."
             return InputError(f"{place} cannot be {quoted(error.instance)}.", advice)
         case "type":
             wanted = " or ".join(words for kind, words in KINDS.items() if kind in error.validator_value)

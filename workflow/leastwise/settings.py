@@ -125,6 +125,12 @@ class Model:
     formula: str = field(
         metadata=TEXT | {"title": "FORMULA", "description": "such as 'sales ~ price + region'"}
     )
+    family: str = setting(
+        "NAME",
+        "gaussian, binomial for yes/no, or poisson for counts",
+        one_of("gaussian", "binomial", "poisson"),
+        "gaussian",
+    )
     where: str | None = setting("FILTER", "rows to keep, such as 'year >= 2010 and region != \"Total\"'")
     reference: dict[str, str] = setting(
         "COLUMN=LEVEL", "the level that the others are compared with", TEXT_BY_NAME, {}

@@ -66,7 +66,7 @@ rule train_descent:
 
 
 rule diagnose:
-    """Run the six checks."""
+    """Run the checks."""
     input:
         unpack(plan.inputs(steps.diagnose)),
     output:

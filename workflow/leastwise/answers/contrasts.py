@@ -36,6 +36,7 @@ class Terms(Header):
             for spelt, name in zip(names, every, strict=True)
         }
         self.kept = fit.system.names
+        self.unbounded = {name for name, is_lost in zip(self.kept, fit.unbounded, strict=True) if is_lost}
         words = readable_names(fit.design)
         self.readable = {
             name: f"[{own}]" if " " in own else own for name, own in zip(every, words, strict=True)
@@ -43,6 +44,8 @@ class Terms(Header):
 
     def resolve(self, typed: str) -> str:
         name = typed if typed in self.kept else self.by_key.get(key_of(typed))
+        if name in self.unbounded:
+            raise InputError(f"{quoted(typed)} has no finite estimate, because of separation.")
         if name in self.kept:
             return str(name)
         if name:

@@ -1,20 +1,22 @@
 """Effects averaged over the rows, adjusted means, Tukey's pairs, and each predictor's importance."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from leastwise.answers import tukey
+from leastwise.answers.averages import Averages
 from leastwise.answers.margins import EVERYTHING, Groups, Margins
 from leastwise.answers.subjects import Subject, subjects_of
 from leastwise.arrays import Array
 from leastwise.dataset.names import Header
+from leastwise.design.family import Family
 from leastwise.errors import InputError, listing, quoted
 from leastwise.estimate.fit import Fit
-from leastwise.estimate.quality import total_squares
+from leastwise.estimate.quality import null_deviance, total_squares
 from leastwise.results.effects import Effect, Estimate, Importance, Mean, Pair
 
 MOST_PAIRED_LEVELS = 25
@@ -32,13 +34,23 @@ class Target:
     within_level: str | None = None
 
 
+def within_bounds(mean: Estimate, family: Family) -> Estimate:
+    """With its interval worked out on the scale of the sum, so that it stays a chance or a count."""
+    value = np.array(mean.estimate)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        half = (mean.ci_high - mean.estimate) / family.variance(value)
+        low, high = family.mean(family.link(value) + np.array([-half, half]))
+    return replace(mean, ci_low=low, ci_high=high)
+
+
 @dataclass(frozen=True)
 class Effects:
     fit: Fit
 
     @cached_property
     def margins(self) -> Margins:
-        return Margins(self.fit.design)
+        design = self.fit.design
+        return Margins(design) if design.family.is_linear else Averages(design, fit=self.fit)
 
     @cached_property
     def subjects(self) -> list[Subject]:
@@ -119,7 +131,9 @@ class Effects:
 
     def level_means(self, rows: Array) -> list[Estimate]:
         """In a panel they get no interval, since the absorbed effects' errors are not worked out."""
-        means, average = self.fit.measured(rows), self.fit.fitted.mean()
+        means, average, family = self.fit.measured(rows), self.fit.fitted.mean(), self.fit.design.family
+        if not family.is_linear:
+            return [within_bounds(each, family) for each in means]
         return (
             [Estimate(average + each.estimate, *[np.nan] * 5) for each in means]
             if self.fit.design.within
@@ -157,10 +171,13 @@ class Effects:
     def shares(self) -> dict[Subject, float]:
         """The R² that is lost without every term that holds each subject."""
         system, shares = self.fit.system, {}
+        total = total_squares(system)
+        if not self.fit.design.family.is_linear:  # Wald's χ² stands in for the deviance that is lost.
+            total = null_deviance(self.fit.design) * self.fit.solution.variance
         for subject in self.subjects:
             columns = [place for term in subject.terms for place in system.term_columns.get(term, [])]
             lost = self.fit.explained(columns) if columns else 0
-            shares[subject] = min(lost / (total_squares(system) or np.inf), 1)
+            shares[subject] = min(lost / (total or np.inf), 1)
         return shares
 
     def importance(self) -> list[Importance]:

@@ -44,11 +44,9 @@ class Margins:
     @cached_property
     def places(self) -> dict[Expression, list[tuple[Part, slice]]]:
         places: dict[Expression, list[tuple[Part, slice]]] = {}
-        for part, end, width in zip(
-            self.design.parts, np.cumsum(self.design.widths), self.design.widths, strict=True
-        ):
+        for part, span in zip(self.design.parts, self.design.spans, strict=True):
             for factor, _ in part.factors:
-                places.setdefault(factor, []).append((part, slice(end - width, end)))
+                places.setdefault(factor, []).append((part, span))
         return places
 
     @cached_property

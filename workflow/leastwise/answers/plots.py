@@ -22,7 +22,7 @@ MOST_PANELS, MOST_LEVELS, MOST_LINES = 9, 30, 12
 def shown_rows(fit: Fit, columns: list[Column], marked: list[int]) -> Array:
     """All rows, or a seeded sample with the marked, the most influential and the most extreme added."""
     count = len(fit.system)
-    if fit.design.roles.is_private:  # These are drawn only as the means of bins.
+    if fit.design.is_binned:  # These are drawn only as the means of bins.
         return np.sort(np.random.default_rng(0).permutation(count)[:MOST_BINNED])
     if count <= MOST_POINTS:
         return np.arange(count)
@@ -91,18 +91,18 @@ def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> P
             within = (grid >= least - step) & (grid <= most + step)
         else:
             within = np.ones(len(grid), bool)
-        points = Points(
-            x[own],
-            in_own_units(fit.design, mean[len(grid) :] + fit.residual[shown[own]]),
-            fit.design.table.rows[shown[own]],
-        )
-        if is_private:
+        moved, rows = mean[len(grid) :] + fit.working_residual[shown[own]], shown[own]
+        if fit.design.is_binned:
             # A category's bars are its means already.
+            some = slice(0 if category else None)
             points = binned(
-                points.x[: 0 if category else None],
-                (mean[len(grid) :] + fit.residual[shown[own]])[: 0 if category else None],
+                x[own][some],
+                moved[some],
+                None if fit.design.family.is_linear else fit.system.design.weights[rows][some],
             )
-            points = replace(points, y=in_own_units(fit.design, points.y))
+        else:
+            points = Points(x[own], moved, fit.design.table.rows[rows])
+        points = replace(points, y=in_own_units(fit.design, points.y))
         mean, half = (each[: len(grid)][within] for each in (mean, half))
         middle, low, high = (in_own_units(fit.design, each) for each in (mean, mean - half, mean + half))
         level = grouping.levels[code] if grouping else None

@@ -5,13 +5,16 @@ import pyarrow as pa
 
 from leastwise.answers.flags import obstacles, outside_ranges, row_notes
 from leastwise.answers.scale import unlogging
-from leastwise.answers.spread import spread_of
+from leastwise.answers.spread import count_range, spread_of
 from leastwise.arrays import Array
+from leastwise.dataset.table import Table
 from leastwise.design.matrix import Design
 from leastwise.design.new_rows import NewTable
+from leastwise.design.response import coded
 from leastwise.design.spellings import phrase_of
 from leastwise.errors import counted
 from leastwise.estimate.fit import Fit
+from leastwise.formula.evaluate import Evaluator
 from leastwise.results.names import in_words
 from leastwise.results.plots import Forecast
 from leastwise.results.predicted import Predicted
@@ -36,7 +39,14 @@ def intervals(
     fit: Fit, new: Design, value: Array, error: Array, multiplier: Array
 ) -> tuple[list[Array], list[str | None]]:
     """The five figures, and what the width of a new row's interval varies with."""
-    design, spread = fit.design, spread_of(fit)
+    design = fit.design
+    if not design.family.is_linear:
+        means = [design.family.mean(value + half) for half in (0, -multiplier * error, multiplier * error)]
+        return [
+            *means,
+            *(np.full((2, len(value)), np.nan) if design.outcomes else count_range(fit, means[0], error)),
+        ], []
+    spread = spread_of(fit)
     weights = (
         new.table.columns[design.roles.weights].values if design.roles.weights in new.table.columns else None
     )
@@ -66,7 +76,7 @@ def predict_rows(rows: NewTable, fit: Fit) -> Predicted:
     flags["extrapolation to a combination that the data never had"] = (breaks > 0) & ~blocked
     value[np.any(list(flags.values()), axis=0)] = np.nan
 
-    ranges, roots = outside_ranges(design, new), 1 if design.root_weights is None else design.root_weights
+    ranges, roots = outside_ranges(design, new), np.sqrt(fit.system.design.weights)
     is_far = leverage > (1 + 1e-6) * np.max(fit.own_leverage / roots**2)
     ranges["extrapolation to an unusual combination"] = is_far & ~np.any([blocked, *ranges.values()], axis=0)
     beyond = np.any(list(ranges.values()), axis=0) & np.isfinite(value)
@@ -77,7 +87,7 @@ def predict_rows(rows: NewTable, fit: Fit) -> Predicted:
     )
 
     figures, spread_along = intervals(fit, new, value, error, multiplier)
-    columns, own, actual = dict(zip(FIGURES, figures, strict=True)), figures, rows.actual
+    columns, own, actual = dict(zip(FIGURES, figures, strict=True)), figures, actual_of(design, rows.table)
     undo = unlogging(fit)
     if undo:
         own, actual = [*map(undo.mean, figures[:3]), *map(undo.value, figures[3:])], undo.value(actual)
@@ -128,6 +138,12 @@ def predict_rows(rows: NewTable, fit: Fit) -> Predicted:
         None if is_private else forecast(design, new, history, own, actual),
         notes,
     )
+
+
+def actual_of(design: Design, table: Table) -> Array:
+    if design.formula.response.uses.keys() <= table.columns.keys():
+        return coded(design.formula, Evaluator(table, design.learned), design.outcomes)
+    return np.full(len(table), np.nan)
 
 
 def score(figures: list[Array], actual: Array, fewest: int) -> Score | None:

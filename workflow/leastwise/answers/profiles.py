@@ -70,7 +70,7 @@ class Profiles:
         return self.variables[name].take(np.array([first[code] for code in codes.tolist()]))
 
     def line(self, varied: dict[str, Column]) -> tuple[Array, Array]:
-        """The fitted mean and the half-width of its interval, with these columns and typical values for the
+        """The neuron's sum and the half-width of its interval, with these columns and typical values for the
         rest.
         """
         first = np.zeros(len(next(iter(varied.values())).gaps), np.intp)

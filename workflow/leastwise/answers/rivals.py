@@ -11,12 +11,11 @@ from leastwise.design.matrix import Design
 from leastwise.design.pool import MAIN, in_formula, parsed, read_pool
 from leastwise.design.roles import uses_of
 from leastwise.design.sample import Sample, draw_sample
-from leastwise.design.spellings import spellings_of
 from leastwise.errors import InputError, counted
 from leastwise.estimate.fit import Fit, fit_system
-from leastwise.estimate.prepared import Prepared, term_notes
+from leastwise.estimate.prepared import Prepared, every_spelling, term_notes
 from leastwise.estimate.quality import quality, r_squared_about_mean, within_r_squared
-from leastwise.estimate.system import factorise
+from leastwise.estimate.separation import system_of
 from leastwise.results.names import Spelling
 from leastwise.results.summary import PaperColumn, PaperTerm, Rival
 from leastwise.settings import Model
@@ -57,47 +56,57 @@ def rival_samples(texts: dict[str, str], model: Model, data: Prepared) -> dict[s
 
 
 def compare_rivals(texts: dict[str, str], model: Model, data: Prepared, main_fit: Fit) -> Comparison:
-    samples = {MAIN: data.sample} | rival_samples(texts, model, data)
-    common = reduce(np.intersect1d, (each.table.rows for each in samples.values()))
-    if not len(common):
-        raise InputError(
-            f"In `compare`, no row of {data.sample.table.file} has every column that the formulas use."
-        )
-    rivals, paper, spellings, notes, misses = [], [], dict[str, Spelling](), [], {}
+    samples, fits, notes = rival_samples(texts, model, data), {MAIN: main_fit}, list[str]()
     for name, sample in samples.items():
         with in_formula(name):
-            fit = main_fit if name == MAIN else fitted(sample, main_fit)
-            paper.append(paper_column(name, fit))
-            spellings |= spellings_of(fit.design)
-            notes += [
-                f"In {name}: {note}"
-                for note in sample.notes + term_notes(fit.system)
-                if note not in data.notes
-            ]
-            if len(sample.table) > len(common):
-                fit = fitted(
-                    replace(sample, table=sample.table.where(np.isin(sample.table.rows, common))), main_fit
-                )
-        if name == MAIN:
-            response = fit.design.response
-        if np.array_equal(fit.design.response, response):
-            misses[name] = fit.held_out**2
-        rivals.append(rival(name, fit, misses))
-    if lost := len(data.sample.table) - len(common):
+            fits[name] = fit = fitted(Design.of(sample.formula, sample.table, sample.roles), main_fit)
+        notes += [
+            f"In {name}: {note}" for note in sample.notes + term_notes(fit.system) if note not in data.notes
+        ]
+    paper = [paper_column(name, fits[name]) for name in samples]
+    spellings = {name: own for fit in fits.values() for name, own in every_spelling(fit.system).items()}
+    fits = on_common_rows(fits)
+    response = fits[MAIN].design.response
+    misses = {
+        name: fit.held_out**2 for name, fit in fits.items() if np.array_equal(fit.design.response, response)
+    }
+    if lost := len(main_fit.system) - len(response):
         notes.append(
             f"The ranking leaves out {counted(lost, 'row')} that a rival formula cannot use. The main fit "
             f"keeps them."
         )
-    labels = {name: label for each in samples.values() for name, label in each.labels.items()}
-    return Comparison(with_best(rivals, misses), paper[1:], spellings, labels, notes)
+    labels = {name: label for each in (data.sample, *samples.values()) for name, label in each.labels.items()}
+    return Comparison(
+        with_best([rival(name, fit, misses) for name, fit in fits.items()], misses),
+        paper,
+        spellings,
+        labels,
+        notes,
+    )
 
 
-def fitted(sample: Sample, main_fit: Fit) -> Fit:
-    return fit_system(factorise(Design.of(sample.formula, sample.table, sample.roles)), main_fit.inference)
+def on_common_rows(fits: dict[str, Fit]) -> dict[str, Fit]:
+    """With fewer rows a fit can meet separation, and lose more."""
+    while True:
+        common = reduce(np.intersect1d, (each.design.table.rows for each in fits.values()))
+        if not len(common):
+            raise InputError("In `compare`, no row has every column that the formulas use.")
+        if not (longer := [name for name, fit in fits.items() if len(fit.system) > len(common)]):
+            return fits
+        for name in longer:
+            design = fits[name].design
+            table = design.table.where(np.isin(design.table.rows, common))
+            with in_formula(name):
+                fits = fits | {name: fitted(Design.of(design.formula, table, design.roles), fits[name])}
+
+
+def fitted(design: Design, like: Fit) -> Fit:
+    return fit_system(system_of(design), like.inference)
 
 
 def paper_column(name: str, fit: Fit) -> PaperColumn:
-    design = fit.design
+    design, lost = fit.design, fit.system.separation.terms if fit.system.separation else {}
+    figures = np.where(fit.unbounded, np.nan, [fit.estimate, fit.error, fit.p])
     return PaperColumn(
         name=name,
         response=design.formula.response.label,
@@ -108,7 +117,8 @@ def paper_column(name: str, fit: Fit) -> PaperColumn:
         absorbed=list(design.formula.absorbed_uses),
         within_r_squared=within_r_squared(fit),
         references=references(fit),
-        terms=dict(zip(fit.system.names, map(PaperTerm, fit.estimate, fit.error, fit.p), strict=True)),
+        terms=dict(zip(fit.system.names, map(PaperTerm, *figures), strict=True))
+        | dict.fromkeys(lost, PaperTerm(None, None, None)),
     )
 
 
@@ -129,13 +139,15 @@ def ranking(own: Array, other: Array) -> tuple[str, float | None]:
 def rival(name: str, fit: Fit, misses: dict[str, Array]) -> Rival:
     figures, count = quality(fit), len(fit.system)
     verdict, change = ranking(misses[name], misses[MAIN]) if name in misses else ("other_response", None)
+    adjusted = 1 - (1 - r_squared_about_mean(fit)) * (count - 1) / (fit.df_residual or np.nan)
     return Rival(
         name=name,
         formula=fit.design.formula.spelt(),
         rows=count,
-        adj_r_squared=1 - (1 - r_squared_about_mean(fit)) * (count - 1) / (fit.df_residual or np.nan),
+        adj_r_squared=adjusted if fit.design.family.is_linear else None,
         aic=figures.aic if name in misses else None,
         loo_rmse=figures.loo_rmse,
+        log_loss=figures.log_loss,
         loo_change=change,
         verdict=verdict,
     )

@@ -18,7 +18,7 @@ LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
 def to_natural(design: Design) -> float | None:
     base = LOG_BASES.get(design.formula.response.function or "")
-    return math.log(base) if base else None
+    return math.log(base) if base and design.family.is_linear else None
 
 
 def inner_response(design: Design) -> Expression:
@@ -50,7 +50,7 @@ class Unlogging:
 
 def unlogging(fit: Fit) -> Unlogging | None:
     response = fit.design.formula.response
-    shift = float(response.function == "log1p")
+    shift = float(response.function == "log1p" and fit.design.family.is_linear)
     if not (factor := to_natural(fit.design) or shift):
         return None
     smearing = np.mean(np.exp(np.minimum(factor * fit.residual, 300)))
@@ -58,13 +58,16 @@ def unlogging(fit: Fit) -> Unlogging | None:
 
 
 def in_own_units(design: Design, values: Array) -> Array:
+    """From the neuron's sum."""
     factor = to_natural(design)
-    return np.asarray(np.exp(np.minimum(factor * values, 300))) if factor else values
+    return np.asarray(np.exp(np.minimum(factor * values, 300))) if factor else design.family.mean(values)
 
 
 def typical_miss(fit: Fit) -> float:
-    """The residuals' standard deviation, after undoing any logarithm."""
+    """The residuals' standard deviation, after undoing any logarithm. A family's is that of the deviance."""
     design = fit.design
+    if not design.family.is_linear:
+        return float(np.sqrt(fit.deviance / (fit.df_residual or np.nan)))
     if not to_natural(design):
         return fit.typical_residual
     misses = design.weighted(in_own_units(design, design.response) - in_own_units(design, fit.fitted))
@@ -73,6 +76,9 @@ def typical_miss(fit: Fit) -> float:
 
 def scale_of(fit: Fit) -> Scale:
     factor, name = to_natural(fit.design), inner_response(fit.design).label
+    if not fit.design.family.is_linear:
+        outcomes = fit.design.outcome_words
+        return Scale("points" if outcomes else "plain", name, 1, typical_miss(fit), outcomes and outcomes[1])
     if factor:
         return Scale("percent", name, factor, typical_miss(fit))
     return Scale("points" if as_flag(fit.design.response) else "plain", name, 1, typical_miss(fit))

@@ -64,6 +64,9 @@ def along(design: Design, fitted: Array, factor: Expression | None) -> Array:
 
 
 def stretches(values: Array) -> Array:
+    values = (values / (np.ptp(values) or 1)).round(
+        9
+    )  # Rows of one group must not be told apart by rounding.
     least = min(max(len(values) // 6, 8), 60) / len(values)
     shares = [0.0]
     for cut in CUTS:
@@ -133,3 +136,20 @@ def spread_of(fit: Fit) -> Spread | None:
             / special.ndtri((1 + level) / 2),
         )
     return Spread(trends, np.sqrt(np.mean(misses**2)) * special.stdtrit(df, (1 + level) / 2))
+
+
+def count_range(fit: Fit, mean: Array, error: Array) -> Array:
+    """A negative binomial's, whose variance aμ + bμ² is fitted to the rows. `error` is that of log μ."""
+    from scipy import optimize, stats
+
+    level, own = fit.inference.confidence, np.maximum(fit.fitted[~fit.alone], 1e-12)
+    ratios = fit.residual[~fit.alone] ** 2 / own / (1 - fit.leverage[~fit.alone])
+    linear, square = 1.0, 0.0
+    if fit.kind != "classical" and len(own):
+        doubt = np.sqrt(1 + own / own.mean())
+        linear, square = optimize.nnls(np.column_stack([1 / doubt, own / doubt]), ratios / doubt)[0]
+    with np.errstate(over="ignore", invalid="ignore"):
+        excess = np.maximum(linear + (square + error**2) * mean - 1, 1e-6)
+        return np.asarray(
+            stats.nbinom.ppf([[(1 - level) / 2], [(1 + level) / 2]], mean / excess, 1 / (1 + excess))
+        )

@@ -181,7 +181,7 @@ class Teller:
         (claim,) = self.claims(rows[[high]] - rows[low], WHOLE, level=levels[high], against=levels[low])
         if np.isfinite(claim.ci_low):
             half = claim.std_error * tukey.multiplier(fit.inference.confidence, len(levels), claim.df)
-            p = tukey.p_value(claim.estimate / claim.std_error, len(levels), claim.df)
+            p = tukey.p_value(claim.estimate / (claim.std_error or np.nan), len(levels), claim.df)
             claim = replace(claim, ci_low=claim.estimate - half, ci_high=claim.estimate + half, p=p)
         return Answer(subject.name, "extremes", [claim], level_count=len(levels))
 
@@ -267,7 +267,7 @@ class Teller:
         if not (is_whole and isinstance(own, Numeric) and list(own.columns) == [""]):
             return None
         step = natural_step(own.columns[""], is_date=False)
-        gradient = self.effects.margins.averaged({factor: Numeric({"": np.array([step])})})
+        gradient = self.effects.margins.slope({factor: Numeric({"": np.array([step])})})
         claims = list(filter(is_known, self.claims(gradient, WHOLE)))
         steps = own.columns[""].std() / step
         return Answer(factor.label, "line", claims, step=step, steps_in_spread=steps) if claims else None

@@ -1,6 +1,5 @@
 """What a reader can ask about: the model's columns, and its conditions such as I(age >= 65)."""
 
-import ast
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from leastwise.dataset.levels import reading_order
 from leastwise.design.factors import Category, Numeric
 from leastwise.design.matrix import Design
 from leastwise.design.within import is_constant_within
-from leastwise.formula.expression import Expression, function_of
+from leastwise.formula.expression import Expression
 from leastwise.formula.terms import Term
 
 FLAG_LEVELS = ["0", "1"]
@@ -78,15 +77,6 @@ class Subject:
         return other is not self and any(term in other.terms for term in self.terms)
 
 
-def is_condition(factor: Expression) -> bool:
-    node = factor.tree
-    while isinstance(node, ast.Call) and function_of(node) == "I":
-        node = node.args[0]
-    return isinstance(node, ast.Compare | ast.BoolOp) or (
-        isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
-    )
-
-
 def as_flag(values: Array) -> Category | None:
     few = values[:100]
     if (
@@ -109,7 +99,7 @@ def conditions_on_categories(design: Design, subjects: list[Subject]) -> list[Su
     return [
         condition_flag(factor, values, [term for term in design.formula.terms if factor in term])
         for factor, values in design.values.items()
-        if isinstance(values, Numeric) and is_condition(factor) and factor.label not in names
+        if isinstance(values, Numeric) and factor.is_condition and factor.label not in names
     ]
 
 
@@ -124,7 +114,7 @@ def subjects_of(design: Design) -> list[Subject]:
     conditions = {}
     for factor, values in design.values.items():
         # A step has no slope, so it is a subject of its own, and stays put when its column moves.
-        if (isinstance(values, Category) or is_condition(factor)) and factor.uses.keys().isdisjoint(
+        if (isinstance(values, Category) or factor.is_condition) and factor.uses.keys().isdisjoint(
             categories
         ):
             conditions[factor.label] = values
@@ -138,7 +128,10 @@ def subjects_of(design: Design) -> list[Subject]:
             terms_of.setdefault(factor, []).append(term)
     subjects = []
     for name, factors in using.items():
-        terms = list(dict.fromkeys(term for factor in factors for term in terms_of[factor]))
+        if not (
+            terms := list(dict.fromkeys(term for factor in factors for term in terms_of.get(factor, [])))
+        ):
+            continue  # It is only in an offset.
         own = conditions.get(name) or categories.get(name)
         if isinstance(own, Category):
             subjects.append(Subject(name, "category", factors, terms, own, name not in conditions))

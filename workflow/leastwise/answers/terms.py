@@ -1,5 +1,8 @@
 """The coefficients, and how closely the three routes reach them."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from leastwise.answers.bases import bases
@@ -22,11 +25,11 @@ EXACT_AGREEMENT = 1e-6
 def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
     system, half = fit.system, fit.error * fit.multiplier(fit.df)
     other = fit.errors["hc3" if fit.kind == "classical" else "classical"]
-    other_half = other * fit.multiplier(np.array([fit.df_residual]))
+    other_half = other * fit.multiplier(np.array([system.df_of_t]))
     depends = ((np.abs(fit.estimate) > half) != (np.abs(fit.estimate) > other_half)) & np.isfinite(half)
     gaps = {name: fit.gaps(values) * (1 if fit.has_noise else np.nan) for name, values in routes.items()}
     errors = {kind: own for kind, own in fit.errors.items() if kind != "cr2" or fit.reported_kind == "cr2"}
-    return [
+    found = [
         Coefficient(
             term=name,
             estimate=fit.estimate[place],
@@ -40,13 +43,25 @@ def coefficients(fit: Fit, routes: dict[str, Array]) -> list[Coefficient]:
             routes={route: values[place] for route, values in routes.items()},
             route_gaps={route: values[place] for route, values in gaps.items()},
             depends_on_errors=depends[place] and place in system.slopes,
-            column_centre=system.shift[place],
-            column_spread=system.scale[place],
+            column_centre=fit.standard.shift[place],
+            column_spread=fit.standard.scale[place],
             basis=basis,
             unit=unit,
         )
         for place, (name, (basis, unit)) in enumerate(zip(system.names, bases(system), strict=True))
     ]
+    found = [
+        without_figures(each) if is_lost else each for each, is_lost in zip(found, fit.unbounded, strict=True)
+    ]
+    lost = system.separation.terms if system.separation else {}
+    return found + [replace(without_figures(found[0]), term=name) for name in lost]
+
+
+def without_figures(term: Coefficient) -> Coefficient:
+    """Of a term that has no finite estimate."""
+    blank: dict[str, Any] = dict.fromkeys(("estimate", "std_error", "t", "df", "p", "ci_low", "ci_high"))
+    blank |= {name: dict.fromkeys(getattr(term, name)) for name in ("std_errors", "routes", "route_gaps")}
+    return replace(term, **blank, depends_on_errors=False)
 
 
 def type_two_tests(fit: Fit) -> dict[str, JointTest]:
@@ -63,7 +78,7 @@ def type_two_tests(fit: Fit) -> dict[str, JointTest]:
 
 
 def agreement(fit: Fit, values: Array) -> Agreement:
-    apart, gap = fit.system.share_apart(values, fit.estimate), fit.largest_gap(values)
+    apart, gap = fit.standard.share_apart(values, fit.estimate), fit.largest_gap(values)
     digits = np.clip(np.floor(-np.log10(max(apart, 1e-15))), 0, 15)
     return Agreement(gap, digits, gap <= AGREEMENT if fit.has_noise else apart <= EXACT_AGREEMENT)
 
@@ -89,12 +104,12 @@ def references(fit: Fit) -> dict[str, str]:
 def fit_notes(fit: Fit) -> list[str]:
     system, design = fit.system, fit.design
     response = in_words([phrase_of(design.formula.response)], {})
-    if not system.df_residual:
+    if not system.df_residual and design.family.is_linear:
         return [
             f"There are as many coefficients as rows ({len(system)}), so the fit is exact and has no "
             "standard errors."
         ]
-    if system.is_response_constant:
+    if system.is_response_constant and design.family.is_linear:
         return [
             f"{response} is the same in every row, so there is nothing to explain: no R², tests or intervals."
         ]
@@ -133,7 +148,7 @@ def fit_notes(fit: Fit) -> list[str]:
             f"Coefficients of {named} get no interval where they rest on one cluster of "
             f"{design.roles.cluster}: one cluster cannot show how much clusters differ."
         )
-    if not system.spans_constant:
+    if not system.spans_constant and design.family.is_linear:
         notes.append(
             "The model has no constant, so R² is measured about zero and is higher than it would be "
             "about the mean."

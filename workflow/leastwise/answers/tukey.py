@@ -28,7 +28,7 @@ def p_value(t: float, levels: int, df: float) -> float:
         return np.nan
     if levels == 2:
         return float(2 * special.stdtr(df, -abs(t)))
-    ratios, chances = spreads(df)
+    ratios, chances = spreads(min(df, 1e7))
     below, far_below = special.ndtr(NORMAL), special.ndtr(NORMAL - np.sqrt(2) * abs(t) * ratios[:, None])
     # Given the largest mean, the chance that some other one lies further below it than the range.
     with np.errstate(divide="ignore"):

@@ -1,1 +1,1 @@
-"""The six checks, and what each finding does to the conclusion."""
+"""The checks, and what each finding does to the conclusion."""

@@ -53,6 +53,8 @@ def numeric_predictors(design: Design) -> dict[Expression, Array]:
     """One entry for each variable: its first term, or the column itself if that term is a basis."""
     found: dict[frozenset[str], tuple[Expression, Array]] = {}
     for factor, values in design.values.items():
+        if factor in design.formula.offsets:
+            continue
         if isinstance(values, Numeric) and "" in values.columns:
             found.setdefault(frozenset(factor.uses), (factor, values.columns[""]))
         elif isinstance(values, Numeric) and factor.wraps_column:
@@ -75,7 +77,7 @@ def candidates_of(fit: Fit) -> dict[Expression | None, Array]:
             ranked = sorted((each for each in bends(sample) if each.factor), key=lambda each: -each.share)
             chosen = {each.factor for each in ranked if each.share > WORTH_MEASURING or each is ranked[0]}
             predictors = {factor: values for factor, values in predictors.items() if factor in chosen}
-    return {None: fit.fitted} | predictors
+    return {None: fit.sums} | predictors
 
 
 def bends(fit: Fit) -> list[Bend]:

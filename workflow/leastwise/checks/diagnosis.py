@@ -1,8 +1,11 @@
-"""All six checks on one fit."""
+"""All the checks on one fit."""
 
 from leastwise.checks import (
+    calibration,
     collinearity,
+    dispersion,
     equal_variance,
+    events,
     independence,
     influence,
     linearity,
@@ -18,8 +21,10 @@ def hinge(stakes: Stakes) -> Change | None:
     """The conclusion that the usual other kind of errors would most clearly overturn."""
     fit = stakes.fit
     changes = stakes.changes(fit.with_errors("hc3" if fit.kind == "classical" else "classical"))
-    # That classical errors find more in clusters or a series is the reason for not using them.
-    kinds = ("loses", "gains") if fit.kind.startswith(("hc", "classical")) else ("loses",)
+    # That classical errors find more in clusters, a series or wild counts is the reason for not using them.
+    is_overdispersed = not fit.design.family.is_linear and fit.dispersion > dispersion.THRESHOLD
+    is_fair = fit.kind == "classical" or (fit.kind.startswith("hc") and not is_overdispersed)
+    kinds = ("loses", "gains") if is_fair else ("loses",)
     flips = [each for each in changes if each.kind in kinds]
     return max(flips, key=lambda each: abs(each.after.p - each.before.p), default=None)
 
@@ -28,11 +33,16 @@ def run_checks(stakes: Stakes, spare: Spare) -> Diagnosis:
     fit, findings, tests = stakes.fit, {}, {}
     findings["linearity"], tests["reset"] = linearity.check(stakes)
     curved = [remedy["formula"]] if (remedy := findings["linearity"].remedy) else []
-    findings["equal_variance"], tests["breusch_pagan"] = equal_variance.check(stakes)
+    spread, shape = (equal_variance, normality) if fit.design.family.is_linear else (dispersion, events)
+    findings["equal_variance"], tests["breusch_pagan"] = spread.check(stakes)
     findings["independence"], tests["durbin_watson"] = independence.check(stakes, spare, curved)
-    findings["normality"], tests["shapiro_wilk"] = normality.check(stakes, curved)
+    findings["normality"], tests["shapiro_wilk"] = shape.check(stakes, curved)
     findings["influence"] = influence.check(stakes, curved)
     findings["collinearity"] = collinearity.check(stakes)
+    if not fit.design.family.is_linear:
+        findings["calibration"] = calibration.check(stakes, curved)
+    if fit.design.family.name == "poisson":
+        findings["excess_zeros"] = dispersion.zeros(stakes)
     return Diagnosis(
         findings,
         tests,

@@ -20,7 +20,9 @@ from leastwise.formula.terms import columns_of
 from leastwise.results.checks import Curve, Finding, Test
 
 # The share of the residual variance that a curve must explain, and that a curve of many turns must.
-THRESHOLD, WAVE_THRESHOLD = 0.05, 0.15
+# Most of a yes or no is chance, so there a small share is a large curve.
+THRESHOLDS = {"gaussian": 0.05, "binomial": 0.005, "poisson": 0.02}
+WAVE_THRESHOLD = 0.15
 # At most so many of the largest bends get the second, robust test.
 CONFIRMED = 10
 # A bend this large and this unlikely is short of proof, and too much to call the line straight.
@@ -51,17 +53,18 @@ def is_confirmed(fit: Fit, shape: Bend | Wave) -> bool:
 
 def judged(fit: Fit, tested: list[Bend], focus: Collection[str] = ()) -> tuple[Finding, Bend | Wave | None]:
     """And the curve, if there is one. A curve along a column in `focus` comes first."""
-    if finding := unchecked(fit, THRESHOLD):
+    threshold = THRESHOLDS[fit.design.family.name]
+    if finding := unchecked(fit, threshold):
         return finding, None
     if not tested:
         if all(isinstance(values, Category) for values in fit.design.values.values()):
-            return Finding("ok", THRESHOLD, 0.0, "no_lines"), None
-        return Finding("unchecked", THRESHOLD, reason="few_values"), None
+            return Finding("ok", threshold, 0.0, "no_lines"), None
+        return Finding("unchecked", threshold, reason="few_values"), None
     cubic = {bend.factor: bend.share for bend in tested}
     wavy = [each for each in waves(fit) if each.share > max(WAVE_THRESHOLD, 2 * cubic.get(each.factor, 0))]
     shapes: list[Bend | Wave] = [*tested, *(each for each in wavy if each.p < STRICT_P / (3 * len(tested)))]
     ranked = sorted(shapes, key=lambda each: -each.share)
-    large = [each for each in ranked if each.share > THRESHOLD and each.p < STRICT_P / len(tested)]
+    large = [each for each in ranked if each.share > threshold and each.p < STRICT_P / len(tested)]
     real = [each for each in large[:CONFIRMED] if is_confirmed(fit, each)]
     if len(fit.system.kept) <= 2 and any(each.factor for each in tested):  # The fit is that one predictor.
         real = [each for each in real if each.factor]
@@ -73,14 +76,14 @@ def judged(fit: Fit, tested: list[Bend], focus: Collection[str] = ()) -> tuple[F
     )
     term, variables = (worst.factor.label, list(worst.factor.uses)) if worst.factor else (None, [])
     labels = list(dict.fromkeys(each.factor.label for each in ranked if each.factor))
-    finding = Finding("ok", THRESHOLD, worst.share, "curve", Curve(term, variables, worst.p, labels))
+    finding = Finding("ok", threshold, worst.share, "curve", Curve(term, variables, worst.p, labels))
     if real:
         return finding, worst
     if large:
         return replace(finding, status="unchecked", reason="few_rows_bend"), None
     if worst.share > DOUBTFUL_SHARE and worst.p < DOUBTFUL_P:
         return replace(finding, status="unchecked", reason="chance"), None
-    return replace(finding, reason="straight" if worst.share <= THRESHOLD else "chance"), None
+    return replace(finding, reason="straight" if worst.share <= threshold else "chance"), None
 
 
 def is_curved(fit: Fit) -> bool:

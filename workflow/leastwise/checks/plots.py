@@ -6,16 +6,24 @@ import numpy as np
 from scipy import special
 
 from leastwise.arrays import Array
+from leastwise.checks.influence import largest
 from leastwise.checks.normality import normal_scores
-from leastwise.design.bins import binned
+from leastwise.design.bins import bin_means, bin_order, binned
 from leastwise.design.factors import Numeric
 from leastwise.estimate.fit import Fit
 from leastwise.results.checks import Curve, Diagnosis
-from leastwise.results.plots import Line, PartialResiduals, Points, ResidualPlots
+from leastwise.results.plots import (
+    BinnedResiduals,
+    Line,
+    PartialResiduals,
+    Points,
+    ResidualPlots,
+    RowResiduals,
+)
 
 MOST_PARTIAL = 3
 # Trends use all rows, or an even sample of so many.
-TREND_ROWS = 20_000
+TREND_ROWS, BINNED_ROWS = 20_000, 200_000
 
 
 def trend(x: Array, y: Array) -> Line | None:
@@ -90,31 +98,47 @@ def cook_contour(highest: float, width: int) -> Line:
     return leverage, np.sqrt(0.5 * width * (1 - leverage) / leverage)
 
 
-def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlots | None:
-    if not fit.has_noise:
-        return None
-    design, linearity = fit.design, diagnosis.checks["linearity"]
-    bent = (
-        linearity.details.ranked
-        if isinstance(linearity.details, Curve) and linearity.reason != "straight"
-        else []
-    )
-    rows, weighted = design.table.rows[shown], design.weighted(fit.residual.copy())
-    leverage = Points(fit.own_leverage[shown], np.nan_to_num(fit.standardized[shown]), rows)
+def row_residuals(fit: Fit, weighted: Array, shown: Array) -> RowResiduals:
     roots = np.sqrt(np.abs(fit.standardized))
+    against_fitted, spread = (points_of(fit, fit.fitted, each, shown) for each in (weighted, roots))
+    return RowResiduals(against_fitted, spread, *quantiles(fit, shown))
+
+
+def binned_residuals(fit: Fit) -> BinnedResiduals:
+    design, rows = fit.design, slice(None, None, len(fit.system) // BINNED_ROWS + 1)
+    weights, fitted = design.weights[rows], fit.fitted[rows]
+    variances = design.family.variance(fitted) if design.outcomes else fit.residual[rows] ** 2
+    columns = np.column_stack(
+        [weights, weights * fitted, weights * design.response[rows], weights**2 * variances]
+    )
+    size, mean, seen, variance = bin_means(
+        bin_order(fitted), columns, int(np.clip(np.sqrt(len(fitted)), 4, 30))
+    ).T
+    return BinnedResiduals(mean / size, seen / size, 2 * np.sqrt(variance * len(size) / len(fitted)) / size)
+
+
+def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlots | None:
+    design, linearity, is_linear = fit.design, diagnosis.checks["linearity"], fit.design.family.is_linear
+    if not fit.has_noise or (not is_linear and (len(design) < 10 or not fit.df_residual)):
+        return None
+    is_bent = is_linear and linearity.reason != "straight"
+    bent = linearity.details.ranked if isinstance(linearity.details, Curve) and is_bent else []
+    # A family's other plots are binned, and this one needs no more than a sample.
+    few = shown if is_linear else np.union1d(shown[:: len(shown) // 900 + 1], largest(fit.cooks_distance, 20))
+    leverage = Points(fit.own_leverage[few], np.nan_to_num(fit.standardized[few]), design.table.rows[few])
+    weighted = design.weighted(fit.residual.copy())
     time = design.table.columns[design.roles.time] if design.roles.time else None
     times = None if time is None else time.codes if time.values is None else time.values
-    ordered, envelope = quantiles(fit, shown)
     return ResidualPlots(
-        against_fitted=points_of(fit, fit.fitted, weighted, shown),
-        spread=points_of(fit, fit.fitted, roots, shown),
+        rows=row_residuals(fit, weighted, shown) if is_linear else None,
+        binned=None if is_linear else binned_residuals(fit),
         leverage=None if design.roles.is_private else leverage,
         cook_contour=cook_contour(float(fit.own_leverage.max()), len(fit.estimate)),
-        quantiles=ordered,
-        envelope=envelope,
         partial=partial_residuals(fit, bent[:MOST_PARTIAL], shown),
         time=design.roles.time,
-        in_time=None if times is None else points_of(fit, times, weighted, shown, with_trend=False),
+        in_time=None
+        if times is None
+        else points_of(fit, times, weighted, shown if design.roles.is_private else few, with_trend=False),
         autocorrelations=diagnosis.autocorrelations,
         chance_correlation=1.96 / np.sqrt(len(weighted)),
     )

@@ -23,7 +23,7 @@ def logged_formulas(fit: Fit, columns: Collection[str] = ()) -> Iterator[str]:
     }
     if swap:
         yield formula.spelt(swap=swap)
-    if formula.response.column and is_positive(fit, formula.response.column):
+    if fit.design.family.is_linear and formula.response.column and is_positive(fit, formula.response.column):
         yield formula.spelt(response=f"log({formula.response.source})")
         if swap:
             yield formula.spelt(response=f"log({formula.response.source})", swap=swap)

@@ -35,6 +35,8 @@ class Changes(Design):
 
 def on_changes(stakes: Stakes, ordered: Fit) -> list[Change]:
     design = ordered.design
+    if not design.family.is_linear:
+        return []
     later = replace(design.take(slice(1, None)), response=np.diff(design.response))
     other = ordered.refitted(lambda: Changes(**vars(later), earlier=design.take(slice(None, -1))))
     # A steady trend's changes are all alike, and tell nothing apart from the intercept.

@@ -94,7 +94,7 @@ class Stakes:
             own = effects.gradients(subject, is_relative=asked.is_relative)
             has_room = sum(bool(target.within) for target in own) <= MOST_FOCUS_PARTS
             own = {target: each for target, each in own.items() if has_room or not target.within}
-            rows = np.reshape(list(own.values()), (-1, len(fit.design.names)))
+            rows = fit.as_rows(list(own.values()))
             is_known = np.isfinite(rows).all(axis=1) & ~fit.reach(np.nan_to_num(rows))[1]
             for target, gradient, known in zip(own, rows, is_known, strict=True):
                 if known:
@@ -117,7 +117,7 @@ class Stakes:
 
     @cached_property
     def gradients(self) -> Array:
-        return np.reshape([row for row, _ in self.figures.values()], (-1, len(self.fit.design.names)))
+        return self.fit.as_rows([row for row, _ in self.figures.values()])
 
     @cached_property
     def directions(self) -> Array:
@@ -139,11 +139,14 @@ class Stakes:
 
     def changes(self, other: Fit, ignore: Collection[str] = ()) -> list[Change]:
         """To a fit of the same response. An effect that its formula does not have is passed over."""
-        if other.design.names == self.fit.design.names:
+        has_same_tangents = other.design.family.is_linear or other.solution is self.fit.solution
+        if has_same_tangents and other.design.names == self.fit.design.names:
             changes = self.changes_to(other.measured(self.gradients))
         else:
             gradients = self.gradients_in(Effects(other))
-            changes = self.paired(dict(zip(gradients, other.measured(list(gradients.values())), strict=True)))
+            after = dict(zip(gradients, other.measured(list(gradients.values())), strict=True))
+            lost = dict.fromkeys(self.figures, Estimate(*[np.nan] * 6)) if other.system.separation else {}
+            changes = self.paired(lost | after)
         return [each for each in changes if each.question.variable not in ignore]
 
 

@@ -68,7 +68,7 @@ def tried(stakes: Stakes, suspect: Suspect, spare: Spare) -> Finding | None:
     if not column:
         return None
     remedy = offer(fit, suspect, column)
-    if not (other := allowing(fit, remedy, column)) or not other.has_noise:
+    if not (other := allowing(fit, remedy, column)) or not other.has_noise or other.system.separation:
         return None
     details = Structure(suspect.column, other.clusters if role == "cluster" else suspect.groups)
     finding, changes = Finding("ok", THRESHOLD, suspect.size, f"found_{role}", details), stakes.changes(other)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from leastwise.arrays import Array
+from leastwise.descent.pacing import Pacing
 from leastwise.descent.surface import Surface
 from leastwise.descent.tuning import Optimizer
 from leastwise.progress import Progress
@@ -32,6 +33,7 @@ class Run:
     steps: Array
     losses: Array
     path: Array
+    is_retuned: bool
 
     @property
     def step_count(self) -> int:
@@ -73,30 +75,36 @@ def train(
     max_steps: int,
     tolerance: float,
     thinning: float = 0.04,
+    pacing: Pacing | None = None,
 ) -> Run:
     """Train from `start`, given in the data's units. Recorded steps lie `thinning` of their number apart."""
-    weights, state, stop = surface.from_data_units(start), optimizer.state, Stop.of(surface, tolerance)
+    weights, current, state = surface.from_data_units(start), optimizer, optimizer.state
+    stop = pacing or Stop.of(surface, tolerance)
     history: list[tuple[int, float, Array]] = []
     status: Status | None = None
     step = next_recorded = 0
     with Progress("Training") as progress, np.errstate(over="ignore", invalid="ignore"):
         while status is None:
             loss, gradient = surface.slope(weights)
+            if pacing and (turn := pacing.review(step, loss, weights)):
+                loss, gradient = (loss, gradient) if turn[0] is weights else surface.slope(turn[0])
+                weights, current, state = *turn, turn[1].state
             if history and not math.isfinite(loss):
                 status = "diverged"
                 break
-            if stop.holds(loss, float(gradient @ gradient)):
+            square = float(gradient @ gradient)
+            if stop.holds(weights, square) if isinstance(stop, Pacing) else stop.holds(loss, square):
                 status = "converged"
-            elif history and loss > RUNAWAY * history[0][1]:
+            elif (history and loss > RUNAWAY * history[0][1]) or (pacing and pacing.is_lost(step, loss)):
                 status = "diverged"
             elif step == max_steps:
                 status = "diverged" if optimizer.rate > (optimizer.limit or math.inf) else "step_limit"
             if status or step == next_recorded:
                 history.append((step, loss, weights))
                 next_recorded = step + (int(step * thinning) | 1)  # An odd gap keeps a zigzag visible.
-            if step % 256 == 255:
+            if step % 256 == 255 or pacing:
                 progress.show(f"step {step:,} of at most {max_steps:,}")
-            change, state = optimizer.update(gradient, state)
+            change, state = current.update(gradient, state)
             weights, step = weights + change, step + 1
         steps, losses, path = (np.array(each) for each in zip(*history, strict=True))
         losses, path = (
@@ -104,4 +112,14 @@ def train(
             surface.in_data_units(path),
         )
     path[0] = start
-    return Run(optimizer.name, status, optimizer.rate, optimizer.decay, optimizer.limit, steps, losses, path)
+    return Run(
+        optimizer.name,
+        status,
+        optimizer.rate,
+        optimizer.decay,
+        optimizer.limit,
+        steps,
+        losses,
+        path,
+        optimizer.is_retuned,
+    )

@@ -1,5 +1,6 @@
 """The four update rules. Each takes a gradient and its state, and gives the change and the next state."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ class Moments(NamedTuple):
 
 
 class Anchor(NamedTuple):
-    """How far the weights have moved since the full gradient was last taken, and that gradient."""
+    """Where the full gradient was last taken, how far the weights have moved since, and that gradient."""
 
+    place: Array
     moved: Array
     gradient: Array
     age: int
@@ -49,7 +51,12 @@ def adam(
 
 
 def minibatch(
-    gradient: Array, anchor: Anchor, batch: Array, *, rate: float, period: int
+    gradient: Array,
+    anchor: Anchor,
+    batch_change: Callable[[Array, Array], Array],
+    *,
+    rate: float,
+    period: int,
 ) -> tuple[Array, Anchor]:
     """ω ← ω - η (the batch's gradient here - its gradient at the anchor + the anchor's full gradient).
 
@@ -57,6 +64,6 @@ def minibatch(
     once in `period` steps.
     """
     if anchor.age % period == 0:
-        anchor = Anchor(np.zeros_like(gradient), gradient, 0)
-    change = -rate * ((batch @ anchor.moved) @ batch / len(batch) + anchor.gradient)
-    return change, Anchor(anchor.moved + change, anchor.gradient, anchor.age + 1)
+        anchor = Anchor(anchor.place + anchor.moved, np.zeros_like(gradient), gradient, 0)
+    change = -rate * (batch_change(anchor.moved, anchor.place) + anchor.gradient)
+    return change, Anchor(anchor.place, anchor.moved + change, anchor.gradient, anchor.age + 1)

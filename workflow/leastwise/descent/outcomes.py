@@ -1,4 +1,4 @@
-"""The neuron's runs, measured against the least-squares estimate that it never saw."""
+"""The neuron's runs, measured against the estimate that it never saw."""
 
 import numpy as np
 from scipy import special
@@ -28,6 +28,7 @@ def outcome(trial: Trial, fit: Fit) -> Outcome:
         largest_stable_rate=run.limit,
         decay=run.decay,
         is_overshooting=trial.is_overshooting,
+        is_retuned=run.is_retuned,
     )
 
 
@@ -49,7 +50,12 @@ def convergence(training: Training, fit: Fit) -> Convergence:
 
 
 def excess_loss(trial: Trial, fit: Fit) -> Line:
-    """Computed from the distance, because subtracting two nearly equal losses leaves only rounding."""
+    """A line's is computed from the distance, because subtracting two nearly equal losses leaves only
+    rounding.
+    """
+    if not fit.design.family.is_linear:
+        least = fit.deviance / (2 * len(fit.system))
+        return trial.run.steps, np.maximum(trial.run.losses - least, 1e-14 * least)
     system, apart = fit.system, trial.run.path - fit.estimate
     scaled = (apart + np.outer(apart @ system.shift, system.constant)) * system.scale
     with np.errstate(over="ignore"):
@@ -58,7 +64,7 @@ def excess_loss(trial: Trial, fit: Fit) -> Line:
 
 
 def plane(training: Training, fit: Fit) -> Plane | None:
-    if len(pair := training.telling_columns) < 2:
+    if len(pair := training.telling_columns) < 2 or not fit.design.family.is_linear:
         return None
     angles = np.linspace(0, 2 * np.pi, 73)
     circle, loadings = np.stack([np.cos(angles), np.sin(angles)]), fit.solution.loadings[pair]
@@ -103,5 +109,5 @@ def descent_plots(training: Training, fit: Fit, shown: Array) -> DescentPlots:
         plane=plane(training, fit),
         race=[excess_loss(trial, fit) for trial in training.race],
         sweep={name: excess_loss(trial, fit) for name, trial in training.sweep.items()},
-        explorer=explorer(training, fit, shown),
+        explorer=explorer(training, fit, shown) if training.explorer else None,
     )

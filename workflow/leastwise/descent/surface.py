@@ -17,10 +17,32 @@ class Surface:
     system: System
     standardised: bool
 
+    def standard_rows(self) -> tuple[Array, Array]:
+        rows, responses = self.system.compressed
+        return rows / np.sqrt(len(self.system)), responses / np.sqrt(len(self.system))
+
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether the curvature is the same everywhere, so that it tells how a whole run goes."""
+        return True
+
+    @property
+    def most_steps(self) -> float:
+        return np.inf
+
+    @property
+    def stride(self) -> float:
+        """The change in a weight that moves the predictions by about their spread."""
+        return self.system.response_scale / self.unit / float(np.sqrt(self.steepest))
+
+    def batch_change(self, rows: Array, batch: Array, moved: Array, offset: Array) -> Array:
+        """How far the gradient on these rows is from that at the anchor, which is `offset` from the start."""
+        return np.asarray((batch @ moved) @ batch / len(batch))
+
     @cached_property
     def compressed(self) -> tuple[Array, Array]:
         system = self.system
-        rows, responses = (each / np.sqrt(len(system)) for each in system.compressed)
+        rows, responses = self.standard_rows()
         if not self.standardised:
             ones = rows @ (system.scale * system.constant)
             responses = system.response_scale * responses + system.response_shift * ones

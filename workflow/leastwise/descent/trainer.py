@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from leastwise.arrays import Array
+from leastwise.descent.activated import Activated
 from leastwise.descent.forecast import fastest_rate, is_overshooting, predicted_steps
 from leastwise.descent.loop import Run, train
+from leastwise.descent.pacing import LEAST_CAUTION, Pacing
 from leastwise.descent.surface import Surface
 from leastwise.descent.tuning import Optimizer, tuned
 from leastwise.results.descent import FirstStep
@@ -37,17 +39,42 @@ class Trainer:
         own = surfaces[settings.scale]
         start = np.zeros(len(own.system.kept))
         if settings.start == "random":
-            start = own.in_data_units(np.random.default_rng(settings.seed).normal(size=len(start)))
-        return cls(surfaces, settings, start)
+            # Through an activation, the sum must start small: e to the 30th is no count.
+            size = 1 if own.is_quadratic else own.stride * 5 / np.sqrt(len(start))
+            start = own.in_data_units(size * np.random.default_rng(settings.seed).normal(size=len(start)))
+        there = {
+            scale: each.moved_to(each.from_data_units(start)) if isinstance(each, Activated) else each
+            for scale, each in surfaces.items()
+        }
+        return cls(there, settings, start)
 
-    def optimizer(self, surface: Surface, name: str, rate: float | None = None) -> Optimizer:
-        if name == "plain" and rate is None:
+    def optimizer(
+        self, surface: Surface, name: str, rate: float | None = None, caution: float = LEAST_CAUTION
+    ) -> Optimizer:
+        if name == "plain" and rate is None and surface.is_quadratic:
             if surface.standardised not in self.fastest:
                 self.fastest[surface.standardised] = fastest_rate(
                     surface, self.start, self.settings.tolerance
                 )
             rate = self.fastest[surface.standardised]
-        return tuned(surface, name, rate, batch_size=self.settings.batch_size, seed=self.settings.seed)
+        own = tuned(
+            surface,
+            name,
+            rate,
+            batch_size=self.settings.batch_size,
+            seed=self.settings.seed,
+            caution=1 if surface.is_quadratic else caution,
+        )
+        # Adam sets its own step sizes.
+        return replace(own, is_retuned=rate is None and not surface.is_quadratic and name != "adam")
+
+    def pacing(self, surface: Surface, optimizer: Optimizer) -> Pacing | None:
+        def retune(here: Surface, caution: float) -> Optimizer:
+            return self.optimizer(here, optimizer.name, None, caution)
+
+        if not isinstance(surface, Activated):
+            return None
+        return Pacing(surface, self.settings.tolerance, retune if optimizer.is_retuned else None)
 
     def asked_for(self) -> tuple[Surface, Optimizer]:
         surface, name, typed = (
@@ -66,9 +93,10 @@ class Trainer:
             surface,
             optimizer,
             self.start,
-            max_steps=steps,
+            max_steps=int(min(steps, surface.most_steps)),
             tolerance=self.settings.tolerance,
             thinning=thinning,
+            pacing=self.pacing(surface, optimizer),
         )
         limit = optimizer.limit and optimizer.limit / rate_unit(surface, optimizer.name)
         run = replace(run, rate=self.as_typed(surface, optimizer), limit=limit)

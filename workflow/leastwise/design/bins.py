@@ -24,7 +24,10 @@ def bin_order(x: Array) -> Array:
     return np.asarray(shuffled[np.argsort(x[shuffled], kind="stable")])
 
 
-def binned(x: Array, y: Array) -> Points:
-    known = np.isfinite(x + y)
-    x, y = bin_means(bin_order(x[known]), np.column_stack([x, y])[known]).T
-    return Points(x, y, np.zeros(len(x), int))
+def binned(x: Array, y: Array, weights: Array | None = None) -> Points:
+    known, weights = np.isfinite(x + y), np.ones(len(x)) if weights is None else weights
+    most = int(np.clip(np.sqrt(len(x)), 8, MOST_BINS))
+    x, y, weights = bin_means(
+        bin_order(x[known]), np.column_stack([x * weights, y * weights, weights])[known], most
+    ).T
+    return Points(x / weights, y / weights, np.zeros(len(x), int))

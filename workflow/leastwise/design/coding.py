@@ -63,6 +63,9 @@ class Part:
                 reduce(np.multiply, columns) if columns else 1.0,
             )
 
+    def times(self, coefficients: Array, values: dict[Expression, Values]) -> Any:
+        return sum(coefficients[places] * products for places, products in self.entries(values))
+
     def sums_to_one(self, values: dict[Expression, Values]) -> bool:
         """True of the intercept, and of categories that keep every level."""
         return all(isinstance(values[factor], Category) and not reduced for factor, reduced in self.factors)

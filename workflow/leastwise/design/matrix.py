@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,9 @@ from leastwise.arrays import Array, Rows
 from leastwise.dataset.names import Header
 from leastwise.dataset.table import Table
 from leastwise.design.coding import Part, parts_of
-from leastwise.design.factors import Values, fitted_values, later_values, refuse_undefined
+from leastwise.design.factors import Numeric, Values, fitted_values, later_values
+from leastwise.design.family import Family
+from leastwise.design.response import Outcomes, response_of
 from leastwise.design.roles import Roles
 from leastwise.design.within import FLAT, Within
 from leastwise.errors import InputError, counted
@@ -34,6 +37,7 @@ class Design:
     learned: dict[str, dict[str, Any]]
     parts: list[Part]
     response: Array
+    outcomes: Outcomes | None
     # Square roots of the weights, which are first divided by their mean.
     root_weights: Array | None
     mean_weight: float
@@ -44,8 +48,7 @@ class Design:
     @classmethod
     def of(cls, formula: Formula, table: Table, roles: Roles) -> Self:
         evaluator = Evaluator(table)
-        response = evaluator.numbers(formula.response)
-        refuse_undefined(formula.response, response, table)
+        response, outcomes = response_of(formula, evaluator, roles)
         values = {factor: fitted_values(factor, evaluator, roles.reference) for factor in formula.factors}
         parts = parts_of(formula, values)
         check_size(sum(part.width(values) for part in parts), table)
@@ -53,7 +56,16 @@ class Design:
         mean_weight = 1.0 if weights is None else float(weights.mean())
         root_weights = None if weights is None else np.sqrt(weights / mean_weight)
         return cls(
-            formula, roles, table, values, evaluator.learned, parts, response, root_weights, mean_weight
+            formula,
+            roles,
+            table,
+            values,
+            evaluator.learned,
+            parts,
+            response,
+            outcomes,
+            root_weights,
+            mean_weight,
         )
 
     def parsed(self, text: str, *more: str) -> Formula:
@@ -130,15 +142,45 @@ class Design:
         return Within.of(columns, self.table, list(self.formula.absorbed_uses), weights)
 
     @property
+    def family(self) -> Family:
+        return self.roles.family
+
+    @property
+    def outcome_words(self) -> Outcomes | None:
+        """As readers are told them: a condition is false or true."""
+        return ("false", "true") if self.outcomes and self.formula.response.is_condition else self.outcomes
+
+    @property
+    def is_binned(self) -> bool:
+        """Whether plots show means of rows. One row's yes or no would show nothing."""
+        return self.roles.is_private or not self.family.is_linear
+
+    @property
+    def weights(self) -> Array:
+        """They average one."""
+        return np.broadcast_to(1.0, len(self)) if self.root_weights is None else self.root_weights**2
+
+    @property
+    def offset(self) -> Array:
+        values = (self.values[each] for each in self.formula.offsets)
+        return np.broadcast_to(
+            sum(each.columns[""] for each in values if isinstance(each, Numeric)), len(self)
+        )
+
+    @property
+    def as_given(self) -> "Design":
+        return self
+
+    @property
     def target(self) -> Array:
         """What the columns are fitted to."""
         return self.within.columns[-1] if self.within else self.response
 
-    def baseline(self, rows: Rows) -> Array | float:
+    def baseline(self, rows: Rows) -> Array:
         """What is added to the columns' own share, in the prediction of rows that were not fitted."""
-        return (
-            self.within.explained([each[rows] for each in self.absorbed_places])[:, -1] if self.within else 0
-        )
+        if self.within:
+            return self.within.explained([each[rows] for each in self.absorbed_places])[:, -1]
+        return np.asarray(self.offset[rows])
 
     @property
     def times(self) -> Array | None:
@@ -183,6 +225,25 @@ class Design:
         columns[:] = 0
         for places, products in part.entries(values):
             columns[places, np.arange(columns.shape[1])] = products
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each part's columns."""
+        return [
+            slice(end - width, end) for end, width in zip(accumulate(self.widths), self.widths, strict=True)
+        ]
+
+    def times_coefficients(self, coefficients: Array) -> Array:
+        """For all the rows, without building them."""
+        return np.asarray(
+            sum(
+                (
+                    part.times(coefficients[span], self.values)
+                    for part, span in zip(self.parts, self.spans, strict=True)
+                ),
+                np.zeros(len(self)),
+            )
+        )
 
     def sweep[Result](self, work: Callable[[slice], Result], label: str) -> Iterator[Result]:
         """Apply `work` to each block of rows, in order."""

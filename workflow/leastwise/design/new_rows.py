@@ -17,7 +17,7 @@ from leastwise.design.derived import after_history, with_columns
 from leastwise.design.roles import uses_of
 from leastwise.design.sample import Sample
 from leastwise.errors import InputError, counted
-from leastwise.formula.evaluate import Evaluator, recoded
+from leastwise.formula.evaluate import recoded
 from leastwise.formula.expression import merged_uses
 from leastwise.settings import Model, Predict, Read
 
@@ -27,8 +27,6 @@ class NewTable:
     table: Table
     # pyarrow arrays: the `keep` columns as they were typed, and the predictors as they were read.
     shown: dict[str, Any]
-    # The response as the formula writes it, with NaN where the file does not have it.
-    actual: Array
     notes: list[str]
 
 
@@ -116,9 +114,7 @@ def new_table(predict: Predict, model: Model, sample: Sample, all_levels: list[s
     shown |= {name: as_arrow(table.columns[name]) for name in predictors if spelt[name] not in shown}
     table = with_columns(table, formula.derived)
     table = after_history(table, formula.derived, history) if history else table
-    has_response = formula.response.uses.keys() <= table.columns.keys()
-    actual = Evaluator(table).numbers(formula.response) if has_response else np.full(len(table), np.nan)
-    return NewTable(table, shown, actual, notes)
+    return NewTable(table, shown, notes)
 
 
 def in_group(table: Table, sample: Sample, all_levels: list[str], notes: list[str]) -> Array:

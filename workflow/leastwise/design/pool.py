@@ -59,7 +59,16 @@ def parsed(texts: dict[str, str], header: Header, roles: Roles) -> dict[str, For
     formulas = {}
     for name, text in texts.items():
         with in_formula(name):
-            formulas[name] = parse_formula(text, header, roles.columns)
+            formulas[name] = formula = parse_formula(text, header, roles.columns)
+            if formula.absorbed and not roles.family.is_linear:
+                raise InputError(
+                    f"Absorbed effects are not supported with `family: {roles.family.name}`.",
+                    "Put the column before the | as a category, as in C(firm), or make it the `cluster`.",
+                )
+            if formula.offsets and roles.family.is_linear:
+                raise InputError(
+                    "offset needs a `family`.", "Set `family: poisson`, or subtract it, as in I(y - x) ~ z."
+                )
     return formulas
 
 

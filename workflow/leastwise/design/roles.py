@@ -1,10 +1,11 @@
-"""The columns with a part besides the formula's, under the header's own spelling."""
+"""What a design needs besides its formula: the columns with other parts, as the header spells them."""
 
 import re
 from dataclasses import dataclass, replace
 
 from leastwise.dataset.convert import Use
 from leastwise.dataset.names import Header
+from leastwise.design.family import FAMILIES, Family
 from leastwise.formula.expression import DERIVING, merged_uses
 from leastwise.formula.terms import Formula
 from leastwise.settings import Model
@@ -19,6 +20,7 @@ class Roles:
     by: str | None
     reference: dict[str, str]
     is_private: bool
+    family: Family
 
     @property
     def clusters(self) -> list[str]:
@@ -48,7 +50,7 @@ def resolve_roles(model: Model, header: Header) -> Roles:
         name.replace("`", "") if name.startswith(derived) else resolve(name): level
         for name, level in model.reference.items()
     }
-    return Roles(weights, cluster, second, time, by, reference, model.private)
+    return Roles(weights, cluster, second, time, by, reference, model.private, FAMILIES[model.family])
 
 
 def uses_of(formula: Formula, roles: Roles) -> dict[str, Use]:

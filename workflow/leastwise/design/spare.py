@@ -32,12 +32,17 @@ class Spare:
     known: Table | None
 
     @cached_property
+    def aligned(self) -> Table | None:
+        """Without any rows that the fit has since left out."""
+        return self.known and self.known.where(np.isin(self.known.rows, self.sample.table.rows))
+
+    @cached_property
     def start(self) -> tuple[Array, dict[str, Column]]:
         """The places of the fitted rows that are among the file's first, and the columns in those rows."""
         table = self.sample.table
-        if self.known is not None:
+        if self.aligned:
             places = np.sort(np.argsort(table.rows, kind="stable")[:FIRST_ROWS])
-            return places, table.take(places).columns | self.known.take(places).columns
+            return places, table.take(places).columns | self.aligned.take(places).columns
         places = np.flatnonzero(table.rows < table.rows.min() + FIRST_ROWS)
         columns = table.take(places).columns
         if any(name and name not in columns for name in self.sample.header.names):
@@ -49,8 +54,8 @@ class Spare:
         table, (places, columns) = self.sample.table, self.start
         if name in table.columns or len(places) == len(table):
             return table.columns.get(name) or columns[name]
-        if self.known is not None:
-            return self.known.columns[name]
+        if self.aligned:
+            return self.aligned.columns[name]
         return self.read(opened(self.model), [name], table.rows, math.inf).get(name)
 
     def read(self, source: Source, names: Iterable[str], rows: Array, enough: float) -> dict[str, Column]:

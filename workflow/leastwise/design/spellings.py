@@ -18,7 +18,7 @@ POWERS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 def phrase_of(factor: Expression) -> Phrase:
     """Without the I() and C() that only the parser needs."""
     tree, columns = copy.deepcopy(factor.tree), []
-    while isinstance(tree, ast.Call) and function_of(tree) in ("I", "C", *BASES):
+    while isinstance(tree, ast.Call) and function_of(tree) in ("I", "C", "offset", *BASES):
         tree = tree.args[0]
     calls = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
     for node in ast.walk(tree):

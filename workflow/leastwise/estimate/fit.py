@@ -15,12 +15,15 @@ from leastwise.estimate.covariance import Covariance
 from leastwise.estimate.least_squares import LeastSquares, solve
 from leastwise.estimate.row_sums import FULL_LEVERAGE
 from leastwise.estimate.sandwich import Sandwich, sandwich
-from leastwise.estimate.system import System, factorise
+from leastwise.estimate.separation import system_of
+from leastwise.estimate.system import System
+from leastwise.estimate.working import working_system
 from leastwise.results.effects import Estimate
 from leastwise.results.summary import JointTest
 from leastwise.settings import Inference
 
 MOST_OWN_DF = 500
+NEARLY_NORMAL = 1e10
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Fit:
     """Coefficients, covariance, residuals, predictions and refits. A figure that does not exist is NaN."""
 
     system: System
+    # The same before a family reweights it, which is what the three routes are given.
+    standard: System
     inference: Inference
     solution: LeastSquares
     sandwich: Sandwich
@@ -37,7 +42,7 @@ class Fit:
 
     @property
     def design(self) -> Design:
-        return self.system.design
+        return self.system.design.as_given
 
     @property
     def df_residual(self) -> int:
@@ -49,16 +54,60 @@ class Fit:
         return "cluster" if is_unadjusted else self.kind
 
     @cached_property
-    def residual(self) -> Array:
-        """In the response's units, and without the weights."""
-        roots = self.design.root_weights
+    def working_residual(self) -> Array:
+        """On the scale of the neuron's sum, and without the weights."""
+        roots = self.system.design.root_weights
         return np.asarray(
             self.solution.residual * self.system.response_scale / (1 if roots is None else roots)
         )
 
     @cached_property
+    def sums(self) -> Array:
+        """The linear predictor."""
+        is_linear = self.design.family.is_linear
+        return np.asarray(
+            (self.design.response if is_linear else self.system.design.target + self.design.offset)
+            - self.working_residual
+        )
+
+    @cached_property
     def fitted(self) -> Array:
-        return np.asarray(self.design.response - self.residual)
+        return self.sums if self.design.family.is_linear else self.design.family.mean(self.sums)
+
+    @cached_property
+    def residual(self) -> Array:
+        """In the response's units, and without the weights."""
+        return self.working_residual if self.design.family.is_linear else self.design.response - self.fitted
+
+    @cached_property
+    def deviance(self) -> float:
+        design = self.design
+        return float(
+            design.mean_weight * design.weights @ design.family.deviances(design.response, self.sums)
+        )
+
+    @cached_property
+    def dispersion(self) -> float:
+        """Pearson's: how many times the family's variance the residuals have."""
+        return float(
+            self.solution.residual
+            @ self.solution.residual
+            / self.solution.variance
+            / (self.df_residual or np.nan)
+        )
+
+    @cached_property
+    def unbounded(self) -> Array:
+        """Which coefficients stand in for one that separation took out, and so are not finite either."""
+        system, lost = self.system, self.system.separation.terms if self.system.separation else {}
+        own = [at for at, place in enumerate(system.aliased) if self.design.names[place] in lost]
+        if not own:
+            return np.zeros(len(system.kept), bool)
+        shares = (
+            np.abs(self.solution.loadings @ self.recipe[own].T)
+            * np.hypot(system.scale, system.shift)[:, None]
+        )
+        return np.asarray(np.any(shares > 1e-6 * shares.max(axis=0), axis=1))
 
     @property
     def typical_residual(self) -> float:
@@ -138,13 +187,19 @@ class Fit:
 
     @property
     def held_out(self) -> Array:
-        """Each row's √w × error when the model is fitted without it."""
-        free = np.where(self.alone, np.nan, 1 - self.leverage)
+        """Each row's √w × error when the model is fitted without it. A family's is its root deviance."""
+        design, free = self.design, np.where(self.alone, np.nan, 1 - self.leverage)
+        if not design.family.is_linear:  # By one step of reweighting.
+            sums = self.sums - self.working_residual * self.leverage / free
+            return np.asarray(np.sqrt(design.weights * design.family.deviances(design.response, sums)))
         return np.asarray(self.system.response_scale * self.solution.residual / free)
 
     @cached_property
     def spread_without(self) -> Array:
         """σ without each row, as a share of σ with it."""
+        if not self.design.family.is_linear:
+            is_fixed = self.design.outcomes and self.design.root_weights is None
+            return np.asarray(1.0 if is_fixed else np.sqrt(self.dispersion or 1))
         rest = np.maximum(self.df_residual - self.standardized**2, 1e-24)
         return np.asarray(np.sqrt(rest / (self.df_residual - 1 or np.nan)))
 
@@ -168,7 +223,7 @@ class Fit:
         return np.asarray(self.standardized**2 * leverage / (1 - leverage) / len(self.estimate))
 
     def predicted(self, new: Design, rows: slice) -> tuple[Array, Array, Array]:
-        """The mean, its error and its multiplier, for rows that were not fitted."""
+        """The neuron's sum, its error and its multiplier, for rows that were not fitted."""
         system = self.system
         scaled = system.scaled(new.block(rows))
         basis = scaled @ self.solution.inverse
@@ -186,7 +241,7 @@ class Fit:
     @cached_property
     def recipe(self) -> Array:
         """How the fitted rows make each aliased column out of Q."""
-        system, design, aliased = self.system, self.design, list(self.system.aliased)
+        system, design, aliased = self.system, self.system.design, list(self.system.aliased)
 
         def crossed(rows: slice) -> tuple[Array]:
             return (design.weighted(design.block(rows)[:, aliased], rows).T @ system.block(rows),)
@@ -203,18 +258,28 @@ class Fit:
         allowed += 1e-12 * np.abs(rows).max(axis=1, keepdims=True, initial=0) * bool(self.design.within)
         return leverage, np.any(np.abs(left_out - basis @ self.recipe.T) > allowed, axis=1)
 
+    def as_rows(self, gradients: Sequence[Array] | Array) -> Array:
+        """Each with one more entry: what its tangent gives with no coefficients, which is 0 unless it is
+        there.
+        """
+        given = [gradients] if isinstance(gradients, np.ndarray) and gradients.ndim == 1 else gradients
+        rows = np.zeros((len(given), len(self.design.names) + 1))
+        for row, own in zip(rows, given, strict=True):
+            row[: len(own)] = own
+        return rows
+
     def measured(
         self, gradients: Sequence[Array] | Array, values: Sequence[float] | None = None
     ) -> list[Estimate]:
         """Any functions of the coefficients, by the delta method. Gradients span the whole design.
 
-        Without `values` the functions are linear, and one that the data cannot determine is NaN.
+        Without `values`, each is taken from its tangent, and one that the data cannot determine is NaN.
         """
-        rows = np.reshape(gradients, (-1, len(self.design.names)))
+        rows = self.as_rows(gradients)
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
             own = rows[:, self.system.kept]
             value = (
-                np.where(self.reach(rows)[1], np.nan, own @ self.estimate)
+                np.where(self.reach(rows)[1], np.nan, own @ self.estimate + rows[:, -1])
                 if values is None
                 else np.array(values)
             )
@@ -250,7 +315,7 @@ class Fit:
     def test_along(self, basis: Array, along: Array) -> JointTest:
         count, squares = (
             len(along),
-            float(along @ along) * self.system.response_scale**2 * self.design.mean_weight,
+            float(along @ along) * self.system.response_scale**2 * self.system.design.mean_weight,
         )
         between = self.covariance.between(basis.T)
         if not self.has_noise or not np.isfinite(between).all():
@@ -260,7 +325,7 @@ class Fit:
         if variances[0] <= 1e-10 * self.solution.variance:
             return JointTest(np.nan, count, np.nan, squares)
         statistic = float(np.sum((along @ axes) ** 2 / variances) / count)
-        df = 1 / np.mean(1 / self.degrees((basis @ axes).T))
+        df = 1 / np.mean(1 / np.minimum(self.degrees((basis @ axes).T), NEARLY_NORMAL))
         # These two are variances of few degrees of freedom, so the statistic is Hotelling's.
         spare = df - count + 1 if self.kind in ("cr2", "ewc") else df
         return JointTest(statistic, count, special.fdtrc(count, spare, statistic * spare / df), squares)
@@ -274,13 +339,14 @@ class Fit:
     def refitted(self, build: Callable[[], Design]) -> "Fit | None":
         """A trial whose coefficients are not published, so the compressed rows will do."""
         try:
-            return fit_system(factorise(build()), self.inference, is_trial=True)
+            return fit_system(system_of(build()), self.inference, is_trial=True)
         except InputError:
             return None
 
     def with_formula(self, text: str) -> "Fit | None":
         design = self.design
-        return self.refitted(lambda: Design.of(design.parsed(text), design.table, design.roles))
+        other = self.refitted(lambda: Design.of(design.parsed(text), design.table, design.roles))
+        return None if other and other.system.separation else other
 
     def without(self, places: Array) -> "Fit | None":
         kept = np.ones(len(self.system), bool)
@@ -314,8 +380,12 @@ def fit_system(system: System, inference: Inference, *, is_trial: bool = False) 
             f"Every row used has the same value in {quoted(counts[1])}, so cluster errors do not exist.",
             "Remove `cluster`, or name a column with many groups.",
         )
-    solution = solve(system, from_rows=not (is_trial or system.is_tall))
-    return Fit(system, inference, solution, sandwich(system, solution, kind, lags), kind, lags, clusters)
+    from_rows = not (is_trial or system.is_tall)
+    working = system if design.family.is_linear else working_system(system, from_rows=from_rows)
+    solution = solve(working, from_rows=from_rows)
+    return Fit(
+        working, system, inference, solution, sandwich(working, solution, kind, lags), kind, lags, clusters
+    )
 
 
 def newey_west_lags(system: System, chosen: int | None, *, required: bool) -> int | None:

@@ -59,9 +59,11 @@ def solve(system: System, *, from_rows: bool) -> LeastSquares:
         allowed = doubt * max(np.abs(system.in_scaled_units(finer)).max(), 1)
         if np.abs(system.in_scaled_units(finer) - scaled).max() <= allowed:
             estimate, residual = finer, mended(residual, finer_residual, allowed * np.sqrt(len(system)))
-    if system.is_exact:
+    if system.is_exact and system.design.family.is_linear:
         residual = np.zeros(len(system))
     variance = float(residual @ residual) / system.df_residual if system.df_residual else np.nan
+    if not system.design.family.is_linear:  # The family fixes the variance, and the weights hold it.
+        variance = 1 / (system.response_scale**2 * system.design.mean_weight)
     squares = np.einsum("ij,ij->i", system.unscaling @ result.normalized_cov_params, system.unscaling)
     lengths = np.linalg.norm(loadings, axis=1)
     errors = np.sqrt(variance) * mended(np.sqrt(np.abs(squares)), lengths, doubt * lengths)

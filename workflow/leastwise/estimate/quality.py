@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import special
 
+from leastwise.arrays import Array
+from leastwise.design.matrix import Design
 from leastwise.estimate.fit import Fit
 from leastwise.estimate.system import System
 from leastwise.results.summary import Quality
@@ -16,10 +18,55 @@ def total_squares(system: System) -> float:
     return float(response @ response)
 
 
+def null_deviance(design: Design) -> float:
+    """With an intercept and the offset alone."""
+    family, weights, offset = design.family, design.weights / len(design), design.offset
+    mean = weights @ design.response
+    level = family.link(mean) - weights @ offset
+    for _ in range(100 * bool(design.formula.offsets)):
+        fitted = family.mean(level + offset)
+        level += (step := np.clip((mean - weights @ fitted) / (weights @ family.variance(fitted)), -1, 1))
+        if abs(step) < 1e-10:
+            break
+    return float(design.mean_weight * design.weights @ family.deviances(design.response, level + offset))
+
+
+def area_under_curve(response: Array, scores: Array, weights: Array) -> float:
+    """The chance that a row with the event has a higher score than one without. A tie counts half."""
+    order = np.argsort(scores)
+    starts = np.flatnonzero(np.diff(scores[order], prepend=-np.inf) > 1e-10)
+    events, others = (np.add.reduceat((weights * each)[order], starts) for each in (response, 1 - response))
+    return float(events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum()))
+
+
+def of_family(fit: Fit) -> Quality:
+    design, count, width = fit.design, len(fit.system), len(fit.system.kept)
+    response = design.response
+    perfect = design.family.saturated(response) - (0 if design.outcomes else special.gammaln(response + 1))
+    best = design.mean_weight * float(design.weights @ perfect)
+    likelihood, held_out = best - fit.deviance / 2, fit.held_out[~fit.alone]
+    return Quality(
+        centred=True,
+        typical_residual=fit.typical_residual,
+        df_residual=fit.df_residual,
+        log_likelihood=likelihood,
+        aic=2 * width - 2 * likelihood,
+        bic=np.log(count) * width - 2 * likelihood,
+        condition_number=fit.solution.condition,
+        has_noise=True,
+        from_rows=fit.solution.from_rows,
+        deviance=fit.deviance,
+        deviance_explained=r_squared_about_mean(fit),
+        log_loss=held_out @ held_out / (len(held_out) or np.nan) / 2 - best / design.mean_weight / count,
+        auc=area_under_curve(response, fit.sums, design.weights) if design.outcomes else None,
+    )
+
+
 def r_squared_about_mean(fit: Fit) -> float:
-    """Below zero where a model with no constant does worse than the mean."""
-    design = fit.design
-    weights = np.ones(len(design)) if design.root_weights is None else design.root_weights**2
+    """Below zero where a model with no constant does worse than the mean. A family's is of the deviance."""
+    design, weights = fit.design, fit.design.weights
+    if not design.family.is_linear:
+        return 1 - fit.deviance / null_deviance(design)
     total = weights @ (design.response - np.average(design.response, weights=weights)) ** 2
     return np.nan if fit.system.is_response_constant else float(1 - weights @ fit.residual**2 / total)
 
@@ -30,6 +77,8 @@ def within_r_squared(fit: Fit) -> float | None:
 
 
 def quality(fit: Fit) -> Quality:
+    if not fit.design.family.is_linear:
+        return of_family(fit)
     system = fit.system
     design, count = system.design, len(system)
     df_residual = system.df_residual or np.nan

@@ -40,7 +40,7 @@ def sandwich(system: System, solution: LeastSquares, kind: str, lags: int | None
     )
     sums = row_sums(system, solution, directions, kind, groups)
     unseen = solution.variance * (sums.alone @ sums.alone.T)
-    df = system.df_residual
+    df = system.df_of_t
     covariances: dict[str, Covariance] = {"classical": Middle(solution.variance * np.eye(width), df)}
     if kind in HC_KINDS:
         covariances[kind] = Middle(sums.middle, df)

@@ -18,9 +18,18 @@ from leastwise.errors import InputError, quoted
 from leastwise.estimate.aliasing import ROUNDING, independent_columns
 from leastwise.estimate.sparse_factor import is_sparse, sparse_factor
 from leastwise.formula.terms import Term, columns_of
+from leastwise.results.names import Spelling
 
 # Up to here the solvers are given the real rows.
 MOST_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Separation:
+    rows: int
+    causes: list[str]
+    # Those that have no finite estimate, and are not in the fit.
+    terms: dict[str, Spelling]
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,9 @@ class System:
     is_response_constant: bool
     # Z itself, for a tall design with many levels.
     sparse: SparseRows | None
+    # With a family, the scaled coefficients on which the reweighted normal equations settle.
+    reweighted: Array | None = None
+    separation: Separation | None = None
 
     def __len__(self) -> int:
         return len(self.design)
@@ -45,6 +57,12 @@ class System:
     @cached_property
     def names(self) -> list[str]:
         return [self.design.names[place] for place in self.kept]
+
+    @property
+    def truly_aliased(self) -> dict[int, Array]:
+        """Without those that are so only because separation took rows away."""
+        lost = self.separation.terms if self.separation else {}
+        return {place: parts for place, parts in self.aliased.items() if self.design.names[place] not in lost}
 
     @cached_property
     def term_columns(self) -> dict[Term, list[int]]:
@@ -62,6 +80,11 @@ class System:
     def df_residual(self) -> int:
         within = self.design.within
         return max(len(self) - len(self.kept) - (within.absorber.rank if within else 0), 0)
+
+    @property
+    def df_of_t(self) -> float:
+        """A family's intervals are the normal's, as R's glm has them."""
+        return self.df_residual if self.design.family.is_linear else np.inf
 
     @property
     def df_model(self) -> int:

@@ -10,7 +10,7 @@ from leastwise.wording.names import Names
 
 
 def along(profile: Profile, marked: list[int], names: Names, easel: Easel) -> Canvas:
-    series, response = profile.series, names.with_unit(names.summary.story.scale.name)
+    series, response = profile.series, names.response_mean()
     values = Axis.around(
         *(part for each in series for part in (each.points.y, each.mean, each.low, each.high))
     )

@@ -56,7 +56,7 @@ def training_figures(drawn: DescentPlots, names: Names, easel: Easel) -> Iterato
         "coefficient-paths",
         falling(
             title,
-            f"{unit} from least squares",
+            f"{unit} from the estimate",
             curves,
             list(map(names.of, drawn.distances)),
             [runs] * len(curves),
@@ -65,24 +65,33 @@ def training_figures(drawn: DescentPlots, names: Names, easel: Easel) -> Iterato
     )
     if drawn.plane:
         yield "path", path(drawn.plane, names, easel)
-    yield (
-        "race",
-        falling("Five ways to train", EXCESS, drawn.race, list(map(entrant, runs.race)), runs.race, easel),
-    )
-    rates = [RATES[name] for name in drawn.sweep]
-    yield (
-        "learning-rates",
-        falling(
-            "Four learning rates", EXCESS, list(drawn.sweep.values()), rates, list(runs.sweep.values()), easel
-        ),
-    )
+    if drawn.race:
+        yield (
+            "race",
+            falling(
+                "Five ways to train", EXCESS, drawn.race, list(map(entrant, runs.race)), runs.race, easel
+            ),
+        )
+    if drawn.sweep:
+        rates = [RATES[name] for name in drawn.sweep]
+        yield (
+            "learning-rates",
+            falling(
+                "Four learning rates",
+                EXCESS,
+                list(drawn.sweep.values()),
+                rates,
+                list(runs.sweep.values()),
+                easel,
+            ),
+        )
 
 
-def neuron(easel: Easel) -> Figure:
+def neuron(easel: Easel, activation: str) -> Figure:
     figure = Picture((280 / 72, 125 / 72), dpi=72)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 400), ylim=(180, 1), frameon=False, xticks=[], yticks=[])
     inputs = {"1": (25, "ω₀"), "x₁": (80, "ω₁"), "xₖ": (155, "ωₖ")}
-    labels: list[tuple[float, float, str]] = [(45, 119, "⋮"), (292, 78, "identity")]
+    labels: list[tuple[float, float, str]] = [(45, 119, "⋮"), (292, 78, activation)]
     for y, weight in inputs.values():
         axes.plot([45, 220], [y, 90], color=GREY, linewidth=0.8, zorder=0)
         labels.append((130, (y + 90) / 2 - 13, weight))

@@ -29,6 +29,7 @@ from leastwise.results.plots import Plots
 from leastwise.results.summary import Summary
 from leastwise.wording.brand import Brand
 from leastwise.wording.names import Names
+from leastwise.wording.training import ACTIVATIONS
 
 STYLE: dict[Any, Any] = {
     "font.size": FONT,
@@ -84,7 +85,7 @@ def figures(summary: Summary, plots: Plots, names: Names, easel: Easel) -> Itera
         yield "importance", importance(summary, names, easel).finished()
     for group in (diagnostic_figures(plots, names, easel), training_figures(plots.descent, names, easel)):
         yield from ((name, canvas.finished()) for name, canvas in group)
-    yield "neuron", neuron(easel)
+    yield "neuron", neuron(easel, ACTIVATIONS[summary.family])
 
 
 def as_svg(figure: Figure) -> bytes:

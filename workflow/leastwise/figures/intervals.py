@@ -65,7 +65,10 @@ def effect_rows(answer: Answer, names: Names) -> Iterator[Interval]:
 
 def difference_label(names: Names) -> str:
     scale = names.summary.story.scale
-    unit = {"percent": f"{names.of(scale.name)} (%)", "points": f"{names.of(scale.name)} (percentage points)"}
+    unit = {
+        "percent": f"{names.of(scale.name)} (%)",
+        "points": f"{names.response_mean()} (percentage points)",
+    }
     return f"Difference in {unit.get(scale.kind, names.with_unit(scale.name))}"
 
 
@@ -79,11 +82,14 @@ def effect_intervals(summary: Summary, names: Names, easel: Easel) -> Canvas:
 def importance(summary: Summary, names: Names, easel: Easel) -> Canvas:
     shown = summary.importance[:MOST_BARS]
     shares, places = np.array([100 * (each.r_squared_lost or 0) for each in shown]), np.arange(len(shown))
+    measure = (
+        "Explained deviance" if summary.family != "gaussian" else "Within R²" if summary.absorbed else "R²"
+    )
     x = Axis(0, 1.05 * shares.max() or 1)
     canvas = Canvas(
         x,
         Rows([names.of(each.variable) for each in shown]),
-        f"{'Within ' * bool(summary.absorbed)}R² lost without it (percentage points)",
+        f"{measure} lost without it (percentage points)",
         "",
         easel,
         size=WIDE,

@@ -7,7 +7,7 @@ import numpy as np
 from leastwise.figures.axis import Axis
 from leastwise.figures.canvas import ALERT, DASHES, GREY, Canvas, Easel
 from leastwise.figures.formats import partial_names
-from leastwise.results.plots import Plots, Points
+from leastwise.results.plots import BinnedResiduals, Plots, Points
 from leastwise.wording.names import Names
 
 
@@ -29,20 +29,27 @@ def diagnostic_figures(plots: Plots, names: Names, easel: Easel) -> Iterator[tup
             canvas.line(*points.trend, color=ALERT, linestyle=DASHES[1], gid="trend")
         return canvas
 
-    canvas = scatter("Residuals against fitted", drawn.against_fitted, fitted, residual)
-    canvas.guide(y=0)
-    yield "residuals", canvas
+    if own := drawn.rows:
+        canvas = scatter("Residuals against fitted", own.against_fitted, fitted, residual)
+        canvas.guide(y=0)
+        yield "residuals", canvas
 
-    points, scores = drawn.quantiles, drawn.envelope[0]
-    canvas = scatter(
-        "Normal Q-Q", points, "normal quantile", "standardised residual", y=Axis.around(points.x, points.y)
-    )
-    canvas.axes.fill_between(*drawn.envelope, color=easel.primary, alpha=0.18, linewidth=0)
-    canvas.line(scores[[0, -1]], scores[[0, -1]], color=GREY, linewidth=0.7)
-    yield "quantiles", canvas
+        points, scores = own.quantiles, own.envelope[0]
+        canvas = scatter(
+            "Normal Q-Q",
+            points,
+            "normal quantile",
+            "standardised residual",
+            y=Axis.around(points.x, points.y),
+        )
+        canvas.axes.fill_between(*own.envelope, color=easel.primary, alpha=0.18, linewidth=0)
+        canvas.line(scores[[0, -1]], scores[[0, -1]], color=GREY, linewidth=0.7)
+        yield "quantiles", canvas
 
-    yield "spread", scatter("Scale and location", drawn.spread, fitted, "√|standardised residual|")
+        yield "spread", scatter("Scale and location", own.spread, fitted, "√|standardised residual|")
 
+    if drawn.binned:
+        yield from in_bins(drawn.binned, names, easel)
     if drawn.leverage:
         canvas = scatter(
             "Leverage", drawn.leverage, "leverage", "standardised residual", Axis.around(drawn.leverage.x, 0)
@@ -98,3 +105,20 @@ def diagnostic_figures(plots: Plots, names: Names, easel: Easel) -> Iterator[tup
         )
         canvas.line(*panel.line, color=easel.primary)
         yield name, canvas
+
+
+def in_bins(drawn: BinnedResiduals, names: Names, easel: Easel) -> Iterator[tuple[str, Canvas]]:
+    fitted, gaps, mean = drawn.fitted, drawn.seen - drawn.fitted, names.response_mean()
+    both = Axis.around(fitted, drawn.seen)
+    canvas = Canvas(both, both, f"fitted {mean}", "seen", easel, "Calibration")
+    canvas.line([both.low, both.high], [both.low, both.high], color=GREY, linewidth=0.7)
+    canvas.dots(fitted, drawn.seen, easel.primary)
+    yield "calibration", canvas
+    y = Axis.around(gaps, drawn.margin, -drawn.margin)
+    canvas = Canvas(Axis.around(fitted), y, f"fitted {mean}", "mean residual", easel, "Binned residuals")
+    canvas.axes.fill_between(
+        fitted, -drawn.margin, drawn.margin, color=easel.primary, alpha=0.18, linewidth=0
+    )
+    canvas.guide(y=0)
+    canvas.dots(fitted, gaps)
+    yield "binned-residuals", canvas

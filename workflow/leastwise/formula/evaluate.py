@@ -170,7 +170,7 @@ class Evaluator:
 
     def call(self, node: ast.Call) -> Any:
         name = function_of(node) or ""
-        if name in ("C", "I", *ELEMENTWISE, *CALENDAR) and (len(node.args) > 1 or node.keywords):
+        if name in ("C", "I", "offset", *ELEMENTWISE, *CALENDAR) and (len(node.args) > 1 or node.keywords):
             raise InputError(
                 f"In {self.source}, {name} takes one argument.", "See also the `reference` setting."
             )
@@ -187,7 +187,7 @@ class Evaluator:
         if name in CALENDAR:
             return calendar_part(name, self.visit(node.args[0]), self.source)
         values = self.numbers_of(self.visit(node.args[0]))
-        if name == "I":
+        if name in ("I", "offset"):
             return values
         return getattr(np, name)(values) if name in ELEMENTWISE else self.transform(name, values, node)
 

@@ -18,7 +18,7 @@ CALENDAR = ("year", "month", "weekday")
 LAGS = ("lag", "diff")
 # Each of these makes a column of its own, which a reader can ask about like any other.
 DERIVING = (*CALENDAR, *LAGS)
-FUNCTIONS = ("C", "I", *ELEMENTWISE, "center", "scale", *BASES, *DERIVING)
+FUNCTIONS = ("C", "I", *ELEMENTWISE, "center", "scale", *BASES, *DERIVING, "offset")
 SYNONYMS = {"factor": "C", "as.factor": "C", "np.absolute": "abs"} | {
     f"np.{name}": name for name in ELEMENTWISE
 }
@@ -53,6 +53,14 @@ class Expression:
     @property
     def function(self) -> str | None:
         return function_of(self.tree)
+
+    @property
+    def is_condition(self) -> bool:
+        node = self.tree
+        while isinstance(node, ast.Call) and function_of(node) == "I":
+            node = node.args[0]
+        is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+        return is_negation or isinstance(node, ast.Compare | ast.BoolOp)
 
     @property
     def has_lags(self) -> bool:

@@ -36,10 +36,12 @@ class Formula:
     dotted: frozenset[str] = frozenset()
     # Each is a column. With any, there is no intercept.
     absorbed: list[Expression] = field(default_factory=list)
+    # Added as they are, with no coefficient.
+    offsets: list[Expression] = field(default_factory=list)
 
     @property
     def factors(self) -> list[Expression]:
-        return list(dict.fromkeys(factor for term in self.terms for factor in term))
+        return list(dict.fromkeys(factor for term in (*self.terms, self.offsets) for factor in term))
 
     @property
     def predictor_uses(self) -> dict[str, Use]:
@@ -71,6 +73,7 @@ class Formula:
     def spelt(self, *, response: str | None = None, swap: dict[str, str] | None = None, add: str = "") -> str:
         """The formula as text to paste, with changes. A factor swapped for "" goes, with its terms."""
         terms = [[(swap or {}).get(factor.source, factor.source) for factor in term] for term in self.terms]
+        terms += [[each.source] for each in self.offsets]
         parts = (
             ["0"] * (not self.intercept and not self.absorbed)
             + [":".join(term) for term in terms if all(term)]
@@ -111,7 +114,11 @@ def parsed(text: str, header: Header, other_roles: Collection[str]) -> Formula:
     algebra = Algebra(items, {alias: factor.source for alias, factor in factors.items()})
     aliases, intercept = algebra.terms()
     terms = [tuple(factors[alias] for alias in term) for term in aliases]
-    formula = Formula(response, terms, intercept and not absorbed, algebra.notes, dotted, absorbed)
+    offsets = [term[0] for term in terms if len(term) == 1 and term[0].function == "offset"]
+    terms = [term for term in terms if term not in [(each,) for each in offsets]]
+    if any(factor.function == "offset" for term in terms for factor in term):
+        raise InputError("An offset cannot be part of an interaction.", "Add it on its own, with +.")
+    formula = Formula(response, terms, intercept and not absorbed, algebra.notes, dotted, absorbed, offsets)
     check_terms(formula)
     return formula
 

@@ -91,7 +91,12 @@ class Contents:
         """The sections that were asked for and have something to say, and the parts within them that do."""
         summary, residuals = self.summary, self.plots.residuals
         empty = {"comparison": not summary.comparisons, "predictions": not summary.predictions}
-        parts = {"residuals": residuals, "partial-residuals": residuals and residuals.partial}
+        parts = {
+            "residuals": residuals,
+            "partial-residuals": residuals and residuals.partial,
+            "race": summary.descent.race,
+            "sweep": summary.descent.sweep,
+        }
         return [name for name in self.analysis.sections if not empty.get(name)] + [
             name for name in parts if parts[name]
         ]
@@ -120,18 +125,23 @@ class Contents:
                 f"{part}.{name}": str(getattr(module, name)()).strip() for name in vars(module)["PIECES"]
             }
         pieces["explorer"] = ""
-        if is_page and "convergence" in self.shown:
+        if is_page and "convergence" in self.shown and (drawn := self.plots.descent.explorer):
             pieces["explorer"] = (
                 templates()
                 .get_template("explorer.html")
-                .render(context, explorer=explorer(self.plots.descent))
+                .render(context, explorer=explorer(drawn, self.plots.descent.plane))
             )
         return pieces
 
     def for_filter(self) -> str:
         colours = [self.brand.primary, self.brand.foreground]
         summary = self.names.summary
-        facts = [summary.descent.optimizer, "weighted" if summary.is_weighted else "unweighted"]
+        facts = [summary.descent.optimizer, summary.family]
+        facts += (
+            ["weighted" if summary.is_weighted else "unweighted"]
+            if summary.family == "gaussian"
+            else ["family"]
+        )
         given = {
             "title": self.title,
             "colours": colours,

@@ -10,7 +10,7 @@ from leastwise.arrays import Array
 from leastwise.figures.axis import Axis
 from leastwise.figures.windows import falling_axes, logged, plane_window
 from leastwise.report.explorer_chart import Chart
-from leastwise.results.plots import DescentPlots, Explorer
+from leastwise.results.plots import Explorer, Plane
 from leastwise.wording import training
 
 
@@ -37,8 +37,8 @@ def fit_chart(drawn: Explorer) -> Chart:
     return chart.points(x, best).path("", "dots own end live")
 
 
-def explorer(plots: DescentPlots) -> Stage:
-    drawn, plane, replays = plots.explorer, plots.plane, plots.explorer.replays
+def explorer(drawn: Explorer, plane: Plane | None) -> Stage:
+    replays = drawn.replays
     charts = {"loss": Chart(*falling_axes(logged(each.loss) for each in replays)), "fit": fit_chart(drawn)}
     if plane:
         plain = (each for each in replays if each.outcome.optimizer == "plain" and each.outcome.standardised)

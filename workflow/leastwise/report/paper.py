@@ -60,7 +60,8 @@ def facts_of(names: Names) -> dict[str, list[Any]]:
         facts["Controls"] = ["no" if controls.isdisjoint(each.terms) else "yes" for each in columns]
     for name in dict.fromkeys(name for each in columns for name in each.absorbed):
         facts[f"Effects of {names.of(name)}"] = ["yes" if name in each.absorbed else "no" for each in columns]
-    facts |= {"n": [each.rows for each in columns], "R²": [each.r_squared for each in columns]}
+    fit = "R²" if names.summary.family == "gaussian" else "Deviance explained"
+    facts |= {"n": [each.rows for each in columns], fit: [each.r_squared for each in columns]}
     if any(each.absorbed for each in columns):
         facts["Within R²"] = [each.within_r_squared for each in columns]
     return facts | {"Standard errors": [errors_of(each, names) for each in columns]}
@@ -73,6 +74,8 @@ def notes_of(names: Names) -> list[str]:
         + ", ".join(f"{'*' * count} p < {level}" for count, level in enumerate(STARS, 1))
         + "."
     ]
+    if (family := names.summary.family) != "gaussian":
+        notes.insert(0, f"Coefficients are logs of {'odds' if family == 'binomial' else 'rate'} ratios.")
     references: dict[str, dict[str, list[str]]] = {}
     for column in columns:
         for factor, level in column.references.items():

@@ -75,9 +75,10 @@ def equation_terms(names: Names) -> list[tuple[str, bool, str]]:
     With four digits, or more where rounding would move a prediction by a twentieth of σ.
     """
     sizes = {term.term: math.hypot(term.column_centre, term.column_spread) for term in names.summary.terms}
-    largest = max(abs(term.estimate) * sizes[term.term] for term in names.summary.terms)
+    finite = [term for term in sorted_terms(names) if term.estimate is not None]
+    largest = max((abs(term.estimate) * sizes[term.term] for term in finite), default=0)
     terms = []
-    for term in sorted_terms(names)[:MOST_EQUATION_TERMS]:
+    for term in finite[:MOST_EQUATION_TERMS]:
         value, size, digits = term.estimate, sizes[term.term], 8
         if (noise := names.summary.fit.typical_residual) and value:
             digits = min(max(4, numbers.magnitude(value) - numbers.magnitude(noise / size / 10) + 1), 15)
@@ -140,6 +141,7 @@ def templates() -> jinja2.Environment:
         "with_headings": with_headings,
         "sorted_terms": sorted_terms,
         "paper_table": paper_table,
+        "exp": lambda value: None if value is None else math.exp(min(value, 300)),
         "equation_terms": equation_terms,
         "focus_terms": focus_terms,
         "leading_answers": leading_answers,

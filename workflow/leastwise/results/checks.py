@@ -89,6 +89,21 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Events:
+    """How many there are and, if a predictor has a level with few, how many in that."""
+
+    count: float
+    variable: str | None = None
+    fewest: float | None = None
+
+
+@dataclass(frozen=True)
+class Zeros:
+    seen: int
+    expected: float
+
+
+@dataclass(frozen=True)
 class Tangle:
     term: str
     partners: list[str] = field(default_factory=list)
@@ -103,7 +118,7 @@ class Finding:
     size: float | None = None
     # Which of the check's sentences applies.
     reason: str = ""
-    details: Curve | Spread | Serial | Structure | Shape | Tangle | None = None
+    details: Curve | Spread | Serial | Structure | Shape | Events | Zeros | Tangle | None = None
     # The gravest change that allowing for the problem makes, and how many effects change at all.
     change: Change | None = None
     changed: int = 0

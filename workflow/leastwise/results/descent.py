@@ -21,6 +21,7 @@ class Outcome:
     largest_stable_rate: float | None
     decay: float
     is_overshooting: bool
+    is_retuned: bool
 
 
 @dataclass(frozen=True)

@@ -109,6 +109,8 @@ class Scale:
     # Times a difference in the response gives one in natural logarithms.
     to_natural: float
     typical_miss: float
+    # With the binomial family, the level whose chance is fitted.
+    event: str | None = None
 
 
 @dataclass(frozen=True)

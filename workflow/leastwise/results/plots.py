@@ -49,14 +49,30 @@ class PartialResiduals:
 
 
 @dataclass(frozen=True)
-class ResidualPlots:
+class RowResiduals:
     against_fitted: Points
     spread: Points
-    leverage: Points | None
-    cook_contour: Line
     quantiles: Points
     # Normal quantiles, and the lowest and highest that chance gives at each.
     envelope: tuple[Array, Array, Array]
+
+
+@dataclass(frozen=True)
+class BinnedResiduals:
+    """Means in bins of the fitted values, and how far chance alone would put each from the fit."""
+
+    fitted: Array
+    seen: Array
+    margin: Array
+
+
+@dataclass(frozen=True)
+class ResidualPlots:
+    # A line has the first, and a family the second.
+    rows: RowResiduals | None
+    binned: BinnedResiduals | None
+    leverage: Points | None
+    cook_contour: Line
     partial: list[PartialResiduals]
     time: str | None
     in_time: Points | None
@@ -102,7 +118,7 @@ class DescentPlots:
     plane: Plane | None
     race: list[Line]
     sweep: dict[str, Line]
-    explorer: Explorer
+    explorer: Explorer | None
 
 
 @dataclass(frozen=True)

@@ -43,25 +43,30 @@ class Coefficient:
     unit: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Quality:
-    r_squared: float
-    within_r_squared: float | None
-    adj_r_squared: float
+    r_squared: float | None = None
+    within_r_squared: float | None = None
+    adj_r_squared: float | None = None
     centred: bool
-    sigma: float
+    sigma: float | None = None
     typical_residual: float
     df_residual: int
-    f_statistic: float
-    f_p: float
+    f_statistic: float | None = None
+    f_p: float | None = None
     log_likelihood: float
     aic: float
     bic: float
-    loo_rmse: float
+    loo_rmse: float | None = None
     condition_number: float
     has_noise: bool
     # False when the table is so tall that the solvers were given its compressed rows.
     from_rows: bool
+    # Only with a family. The log loss is that of rows held out.
+    deviance: float | None = None
+    deviance_explained: float | None = None
+    log_loss: float | None = None
+    auc: float | None = None
 
 
 @dataclass(frozen=True)
@@ -145,6 +150,7 @@ class Rival:
     adj_r_squared: float | None
     aic: float | None
     loo_rmse: float | None
+    log_loss: float | None
     loo_change: float | None
     verdict: str
     # For the one that predicts best: whether it is `clear` of all the others, or only `ahead`.
@@ -203,7 +209,11 @@ class Source:
 @dataclass(frozen=True)
 class Summary:
     format: int
+    family: str
     response: str
+    offsets: list[str]
+    # What gives the response away, where some terms have no finite estimate.
+    separation: list[str] | None
     rows: RowCounts
     std_errors: str
     confidence: float

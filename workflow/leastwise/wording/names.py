@@ -40,6 +40,12 @@ class Names:
     def with_unit(self, name: str) -> str:
         return f"{self.of(name)} ({self.units[name]})" if name in self.units else self.of(name)
 
+    def response_mean(self) -> str:
+        scale = self.summary.story.scale
+        return (
+            f"chance of {self.of(scale.name)} “{scale.event}”" if scale.event else self.with_unit(scale.name)
+        )
+
     def amount(self, text: str, name: str) -> str:
         """A number, followed by that column's unit."""
         return f"{text}\u00a0{self.units[name]}" if name in self.units else text

@@ -6,6 +6,7 @@ from leastwise.results.descent import Advice, Outcome
 from leastwise.rounding import rounded_down
 
 OPTIMIZERS = {"plain": "The plain rule", "momentum": "Momentum", "adam": "Adam", "minibatch": "Mini-batch"}
+ACTIVATIONS = {"gaussian": "identity", "binomial": "sigmoid", "poisson": "exp"}
 RATES = {"small": "Too small", "best": "Best", "oscillating": "Oscillating", "past": "Past the limit"}
 
 

@@ -10,9 +10,9 @@ from leastwise.answers.staggered import staggered_notes
 from leastwise.descent.outcomes import convergence
 from leastwise.descent.training import Training
 from leastwise.design.pool import MAIN
-from leastwise.design.spellings import phrase_of, spellings_of
+from leastwise.design.spellings import phrase_of
 from leastwise.estimate.fit import Fit
-from leastwise.estimate.prepared import Prepared
+from leastwise.estimate.prepared import Prepared, every_spelling
 from leastwise.estimate.quality import quality
 from leastwise.estimate.routes import Routes
 from leastwise.pipeline import receipts
@@ -43,6 +43,9 @@ def summarise(
     summary = Summary(
         format=FORMAT,
         response=design.formula.response.label,
+        family=design.family.name,
+        offsets=[each.label for each in design.formula.offsets],
+        separation=system.separation.causes if system.separation else None,
         rows=RowCounts(read, len(system), read - len(system)),
         std_errors=fit.reported_kind,
         confidence=fit.inference.confidence,
@@ -55,7 +58,7 @@ def summarise(
         is_private=design.roles.is_private,
         group=(str(design.roles.by), data.sample.level) if data.sample.level is not None else None,
         terms=terms.coefficients(fit, routes),
-        aliased=[design.names[place] for place in system.aliased],
+        aliased=[design.names[place] for place in system.truly_aliased],
         references=terms.references(fit),
         fit=quality(fit),
         **vars(answers),
@@ -77,7 +80,7 @@ def summarise(
         + staggered_notes(answers.story.staggered, design)
         + later_notes,
         spellings={inner.label: [phrase_of(inner)]}
-        | spellings_of(design)
+        | every_spelling(system)
         | (comparison.spellings if comparison else {}),
         stored_labels=comparison.labels if comparison else data.sample.labels,
         data=source,
