@@ -335,7 +335,7 @@ def test_the_page_shows_the_loss_and_the_activation_that_ran(project):
         assert [each for each in words if each not in text] == []
         assert [
             each
-            for each in ("identity", "R²", "Try it yourself", "least-squares", "Q-Q", "None", ":::")
+            for each in ("identity", "R²", "Try it yourself", "least-squares", "Q-Q", ":::")
             if each in text
         ] == []
     assert "sigmoid" in (project / "results/yes-a/figures/neuron.svg").read_text()

@@ -7,9 +7,8 @@ local function read(path)
   return file:read("a")
 end
 
--- Quarto is started before the results exist, so wait for them, as long as leastwise runs.
-os.execute([[while [ ! -e _pieces.waiting ] && kill -0 "$LEASTWISE_PROCESS"; do sleep 0.02; done]])
-assert(os.rename("_pieces.waiting", "_pieces.json"))
+-- Quarto is started before the results exist. leastwise writes a line to this pipe when they do.
+assert(os.execute([[kill -0 "$LEASTWISE_PROCESS"]]) and assert(io.open("_ready")):read("l"), "leastwise has ended")
 local given = pandoc.json.decode(read("_pieces.json"), false)
 local shown = pandoc.List(given.shown)
 local is_page, is_typst = FORMAT:match("html") ~= nil, FORMAT == "typst"

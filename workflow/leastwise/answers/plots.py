@@ -82,7 +82,7 @@ def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> P
         both = {name: along.joined(column.take(shown[own]))}
         if group:
             both[group] = profiles.at_levels(group, np.full(len(grid) + own.sum(), code))
-        mean, half = profiles.line(both)
+        mean, half = profiles.line(both, len(grid))
         # A group's line is drawn only where the group has rows.
         if category:
             within = np.isin(grid, place_of[np.flatnonzero(np.bincount(category.codes[members]))])

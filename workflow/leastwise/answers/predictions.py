@@ -30,7 +30,7 @@ def estimated(fit: Fit, new: Design) -> Array:
 
     def work(rows: slice) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
-            return np.stack([*fit.reach(new.block(rows)), *fit.predicted(new, rows)])
+            return np.stack([*fit.reach(new.block(rows)), fit.sums_of(new, rows), *fit.errors_of(new, rows)])
 
     return np.hstack([np.empty((5, 0)), *new.sweep(work, "Predicting")])
 

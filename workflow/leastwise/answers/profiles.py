@@ -69,16 +69,14 @@ class Profiles:
         first = {int(code): int(np.argmax(own == code)) for code in np.unique(codes)}
         return self.variables[name].take(np.array([first[code] for code in codes.tolist()]))
 
-    def line(self, varied: dict[str, Column]) -> tuple[Array, Array]:
-        """The neuron's sum and the half-width of its interval, with these columns and typical values for the
-        rest.
-        """
+    def line(self, varied: dict[str, Column], bounded: int = 0) -> tuple[Array, Array]:
+        """The sum with these columns and the rest typical, and its margin in the first `bounded` rows."""
         first = np.zeros(len(next(iter(varied.values())).gaps), np.intp)
         columns = {name: varied.get(name) or column.take(first) for name, column in self.typical.items()}
         new = self.fit.design.on(Table("", first, columns), is_average=True)
         with np.errstate(invalid="ignore"):
-            mean, error, multiplier = self.fit.predicted(new, slice(None))
-        return mean, error * multiplier
+            sums = [self.fit.sums_of(new, slice(start, start + 2000)) for start in range(0, len(first), 2000)]
+            return np.concatenate(sums), np.multiply(*self.fit.errors_of(new, slice(bounded)))
 
     def partners(self, name: str) -> list[str]:
         """The other variables that share a term with this one."""

@@ -72,7 +72,7 @@ def stretches(values: Array) -> Array:
     for cut in CUTS:
         shares += [cut] * bool(cut - shares[-1] >= least and 1 - cut >= least)
     cuts = np.quantile(values, shares[1:], method="lower")
-    return np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]
+    return np.asarray(np.unique(np.searchsorted(cuts, values), return_inverse=True)[1])
 
 
 def evidence(sizes: Array, codes: Array) -> tuple[float, float]:

@@ -24,6 +24,8 @@ THRESHOLD = 10.0
 
 def inflation(triangle: Array, inverse: Array, columns: list[int]) -> float:
     """Fox and Monette's GVIF: det of the block of XᵀX times det of the same block of its inverse."""
+    if len(columns) < len(triangle) < 2 * len(columns):  # By Jacobi's identity, the rest have the same GVIF.
+        columns = sorted(set(range(len(triangle))) - set(columns))
     sides = (np.linalg.qr(block, mode="r") for block in (triangle[:, columns], inverse[columns].T))
     return float(np.exp(min(2 * sum(np.log(np.abs(np.diag(side))).sum() for side in sides), 700)))
 

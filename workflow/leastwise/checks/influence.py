@@ -37,8 +37,11 @@ def shifts(fit: Fit, *groups: Array) -> tuple[Array, ...]:
         fit.alone, np.where(fit.own_leverage > 0.5, np.inf, 0), np.abs(fit.studentized) / np.sqrt(free)
     )
     places = largest(reach * np.sqrt(fit.own_leverage + 1e-300), MOST_MEASURED)
-    basis = fit.system.times(fit.solution.inverse, places)
-    pulls = (np.abs(basis @ each.T / np.linalg.norm(each, axis=1)).max(axis=1, initial=0) for each in groups)
+    units = [each / np.linalg.norm(each, axis=1)[:, None] for each in groups]
+    pulls = (
+        np.abs(fit.system.times(fit.solution.inverse @ each.T, places)).max(axis=1, initial=0)
+        for each in units
+    )
     return places, *(each * np.where(each > 1e-7, reach[places], 0) for each in pulls)
 
 

@@ -29,7 +29,7 @@ class Pacing:
         self.noise = 1e-12 * (1 + abs(surface.likelihood.saturated))
 
     def holds(self, weights: Array, gradient_square: float) -> bool:
-        """No weight is over |g|√(n/λ) errors from the minimum, where λ is the flattest curvature."""
+        """No weight is over |g|√(n/λ) errors from the minimum, with λ the flattest curvature."""
         if gradient_square <= self.room * self.latest.flattest:
             self.latest = self.latest.moved_to(weights)
         return gradient_square <= self.room * self.latest.flattest
@@ -40,7 +40,7 @@ class Pacing:
         return not self.retune and step - self.least_at > PATIENCE
 
     def review(self, step: int, loss: float, weights: Array) -> tuple[Array, Optimizer] | None:
-        """Where to go on from, and how, if that is to change. A stretch that raised the loss is taken back."""
+        """Where and how to go on, if that is to change. A stretch that raised the loss is taken back."""
         if step < self.due and loss < 2 * self.checked_loss + 1:
             return None
         if not loss <= self.checked_loss + self.noise:

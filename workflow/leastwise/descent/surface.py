@@ -5,9 +5,13 @@ from functools import cached_property
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.linalg import eigsh
 
 from leastwise.arrays import Array, Rows
 from leastwise.estimate.system import System
+
+# From here, Lanczos finds one eigenvalue sooner than LAPACK finds them all.
+MANY_COLUMNS = 300
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,11 @@ class Surface:
     @cached_property
     def steepest(self) -> float:
         rows = self.compressed[0]
-        return float(np.linalg.eigvalsh(rows.T @ rows)[-1])
+        if rows.shape[1] < MANY_COLUMNS:
+            return float(np.linalg.eigvalsh(rows.T @ rows)[-1])
+        return float(
+            eigsh(rows.T @ rows, 1, v0=np.cos(np.arange(rows.shape[1])), return_eigenvectors=False)[0]
+        )
 
     @property
     def flattest(self) -> float:

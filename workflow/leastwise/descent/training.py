@@ -20,7 +20,7 @@ RACE = (("plain", False), ("plain", True), ("momentum", True), ("adam", True), (
 EXPLORER_SHARES = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 0.97, 1.03, 1.2)
 # An experiment gets this many steps at most, and fewer in a model so wide that steps are slow.
 RACE_STEPS, SWEEP_STEPS, EXPLORER_STEPS = 3000, 600, 120
-WIDE = 350
+WIDE = 200
 # With a family each step reads all the rows, so only a small table gets a race.
 RACE_WORK = 250_000
 
@@ -66,7 +66,7 @@ def train_neuron(system: System, settings: Descent) -> Training:
     }
 
     def budget(steps: int) -> int:
-        return max(steps // 8, int(steps * min(1, (WIDE / width) ** 2))) if is_quadratic else steps // 8
+        return max(steps // 20, int(steps * min(1, (WIDE / width) ** 2))) if is_quadratic else steps // 8
 
     def entrant(name: str, scale: bool) -> Trial:
         is_main = (name, scale, "auto") == (settings.optimizer, settings.scale, settings.learning_rate)

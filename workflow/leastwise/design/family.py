@@ -53,10 +53,10 @@ def identity(sums: Array) -> tuple[Array, Array]:
 
 
 def sigmoid(sums: Array) -> tuple[Array, Array]:
-    """Written so that no exponential overflows."""
-    positive = np.maximum(sums, 0)
-    softplus = np.log1p(np.exp(sums - 2 * positive)) + positive
-    return softplus, np.exp(sums - softplus)
+    """One exponential serves both. log1p would take twice as long, and the loss needs no more digits."""
+    capped = np.minimum(sums, LARGEST_LOG)
+    whole = (odds := np.exp(capped)) + 1
+    return np.log(whole) + (sums - capped), odds / whole
 
 
 def exponential(sums: Array) -> tuple[Array, Array]:
@@ -65,7 +65,9 @@ def exponential(sums: Array) -> tuple[Array, Array]:
 
 
 def of_shares(response: Array) -> Array:
-    return np.asarray(-special.entr(response) - special.entr(1 - response))
+    values, between = np.zeros(len(response)), np.flatnonzero(response * (1 - response))
+    values[between] = -special.entr(response[between]) - special.entr(1 - response[between])
+    return values
 
 
 def of_counts(response: Array) -> Array:

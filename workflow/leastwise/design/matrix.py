@@ -13,7 +13,7 @@ from leastwise.arrays import Array, Rows
 from leastwise.dataset.names import Header
 from leastwise.dataset.table import Table
 from leastwise.design.coding import Part, parts_of
-from leastwise.design.factors import Numeric, Values, fitted_values, later_values
+from leastwise.design.factors import Category, Numeric, Values, fitted_values, later_values
 from leastwise.design.family import Family
 from leastwise.design.response import Outcomes, response_of
 from leastwise.design.roles import Roles
@@ -26,6 +26,8 @@ from leastwise.parallel import in_order
 from leastwise.progress import Progress
 
 BLOCK_ROWS = 8192
+# Up to here, comparing every row with each level is quicker than scattering ones.
+FEW_LEVELS = 12
 
 
 @dataclass(frozen=True)
@@ -221,6 +223,16 @@ class Design:
         if part.is_dense(values):
             for place, products in part.entries(values):
                 columns[place] = products
+            return
+        if (
+            len(part.factors) == 1
+            and len(columns) <= FEW_LEVELS
+            and isinstance(own := values[part.factors[0][0]], Category)
+        ):
+            levels = [
+                code for code in range(len(own.levels)) if code != own.reference or not part.factors[0][1]
+            ]
+            np.equal(own.codes, np.array(levels, np.int32)[:, None], out=columns)
             return
         columns[:] = 0
         for places, products in part.entries(values):

@@ -222,21 +222,20 @@ class Fit:
         leverage = np.where(self.alone, np.nan, self.own_leverage)
         return np.asarray(self.standardized**2 * leverage / (1 - leverage) / len(self.estimate))
 
-    def predicted(self, new: Design, rows: slice) -> tuple[Array, Array, Array]:
-        """The neuron's sum, its error and its multiplier, for rows that were not fitted."""
+    def sums_of(self, new: Design, rows: slice) -> Array:
+        """The neuron's sum, for rows that were not fitted."""
         system = self.system
-        scaled = system.scaled(new.block(rows))
-        basis = scaled @ self.solution.inverse
-        mean = (
-            new.baseline(rows)
-            + system.response_shift
-            + system.response_scale * (scaled @ self.solution.scaled)
-        )
+        own = system.scaled(new.block(rows)) @ self.solution.scaled
+        return np.asarray(new.baseline(rows) + system.response_shift + system.response_scale * own)
+
+    def errors_of(self, new: Design, rows: slice) -> tuple[Array, Array]:
+        """That sum's error, and its multiplier."""
+        basis = self.system.scaled(new.block(rows)) @ self.solution.inverse
         # Each row's own df would cost too much in a long table, so all take the lowest of a sample.
         step = 1 if len(basis) <= MOST_OWN_DF else len(basis) // 20
         df = self.degrees(basis[::step])
         df = df if step == 1 else np.full(len(basis), np.fmin.reduce(df))
-        return mean, system.response_scale * np.sqrt(self.covariance.variances(basis)), self.multiplier(df)
+        return self.system.response_scale * np.sqrt(self.covariance.variances(basis)), self.multiplier(df)
 
     @cached_property
     def recipe(self) -> Array:

@@ -58,6 +58,9 @@ class Press:
         for name, content in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(content)
+        os.mkfifo(self.folder / "_ready")
+        # Open for reading too, so that this never waits for the filter.
+        self.ready = (self.folder / "_ready").open("r+b", buffering=0)
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(
                 [*command, "--output-dir", self.output.parent.name, "--no-clean"],
@@ -72,8 +75,8 @@ class Press:
         atexit.register(self.close)
 
     def render(self, pieces: str) -> bytes:
-        (self.folder / "_pieces.partial").write_text(pieces, "utf-8")
-        (self.folder / "_pieces.partial").rename(self.folder / "_pieces.waiting")
+        (self.folder / "_pieces.json").write_text(pieces, "utf-8")
+        self.ready.write(b"\n")
         while self.process.poll() is None and not self.output.exists():
             time.sleep(0.015)
         if not self.output.exists():
@@ -91,6 +94,7 @@ class Press:
             with suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
+        self.ready.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
 

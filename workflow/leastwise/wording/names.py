@@ -42,8 +42,13 @@ class Names:
 
     def response_mean(self) -> str:
         scale = self.summary.story.scale
+        return f"chance of {self.of(scale.name)}{self.event()}" if scale.event else self.with_unit(scale.name)
+
+    def event(self) -> str:
+        """What follows the response's name. A condition needs nothing."""
+        scale = self.summary.story.scale
         return (
-            f"chance of {self.of(scale.name)} “{scale.event}”" if scale.event else self.with_unit(scale.name)
+            f" “{scale.event}”" if scale.event and (scale.name in self.kinds or scale.event != "true") else ""
         )
 
     def amount(self, text: str, name: str) -> str:
