@@ -77,12 +77,12 @@ def scale(folder: Path, options: argparse.Namespace) -> Lines:
 
 
 def shapes(folder: Path, options: argparse.Namespace) -> Lines:
-    """Other shapes, at two sizes, through each interface."""
+    """Other shapes, through each interface."""
     yield ["Shape", "Rows", *(f"`{name}`" for name in INTERFACES), "notebook"]
     for name, shape in SHAPES.items():
-        for rows in (shape.rows // 10, shape.rows) if options.only in name else ():
-            analyses = [shape.analysis(folder, rows, options.seed)]
-            rival = peer("notebook", analyses) if shape.has_peer and rows == shape.rows else ""
+        for share in options.shares if any(each in name for each in options.only) else ():
+            analyses = [shape.analysis(folder, rows := round(share * shape.rows), options.seed)]
+            rival = peer(shape.peer, analyses) if shape.peer and share == 1 and not options.alone else ""
             yield [name, f"{rows:,}", *(product(analyses, interface) for interface in INTERFACES), rival]
             Path(str(analyses[0]["data"])).unlink()
 
@@ -93,7 +93,13 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rows", type=int, nargs="+", default=[500, MILLION], help="for `rules`")
-    parser.add_argument("--only", default="", help="for `shapes`: those whose name holds this")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="for `shapes`: those whose name holds one of these"
+    )
+    parser.add_argument(
+        "--shares", type=float, nargs="+", default=[0.1, 1], help="for `shapes`: of their usual rows"
+    )
+    parser.add_argument("--alone", action="store_true", help="for `shapes`: without the notebook")
     options = parser.parse_args()
     for name in options.parts or parts:
         print(f"\n{parts[name].__doc__}\n")

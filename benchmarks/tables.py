@@ -1,7 +1,7 @@
 """Seeded tables to time on, and the shapes that users bring."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import batched
 from pathlib import Path
 
@@ -50,6 +50,15 @@ def european(frame: pd.DataFrame, path: Path) -> None:
     frame.assign(**money).to_csv(path, sep=";", decimal=",", index=False, mode="a", header=not path.exists())
 
 
+def as_panel(
+    frame: pd.DataFrame, worker: np.ndarray, firms: int, moving: float, random: np.random.Generator
+) -> pd.DataFrame:
+    is_away = random.random(len(frame)) < moving
+    firm = np.where(is_away, random.integers(0, firms, len(frame)), worker % firms)
+    effects = np.sin(worker * 12.9898) + np.cos(firm * 78.233)
+    return frame.assign(x1=frame.x1 + effects, y=frame.y + effects, worker=worker, firm=firm).round(4)
+
+
 @dataclass(frozen=True)
 class Shape:
     rows: int
@@ -59,8 +68,10 @@ class Shape:
     levels: int = 6
     suffix: str = "csv"
     save: Callable[[pd.DataFrame, Path], object] = plain
-    # Whether the notebook can do this job as it stands.
-    has_peer: bool = False
+    # The notebook that does this job as it stands, if any.
+    peer: str | None = None
+    # In a panel, the share of rows in which a worker is away from their own firm.
+    moving: float = 0
 
     def analysis(self, folder: Path, rows: int, seed: int) -> dict[str, object]:
         """Write the table, and give the analysis of it."""
@@ -69,18 +80,32 @@ class Shape:
         for start in range(0, rows, size):
             frame = table(min(size, rows - start), seed, self.columns, self.levels, start)
             place = np.arange(start, start + len(frame))
-            roles = {"cluster": place // 100, "time": place * 7919 % rows, "weights": 1 + place % 9}
+            roles = {"time": place * 7919 % rows, "weights": 1 + place % 9, "by": place % 50}
+            roles |= {} if self.moving else {"cluster": place // 100}
+            random = np.random.default_rng([seed, start, 1])
+            if self.moving:
+                frame = as_panel(frame, place // 10, rows // 100, self.moving, random)
+            if "family" in self.settings:
+                frame["y"] = 1 * (frame.y / 4 + random.logistic(size=len(frame)) > 0.5)
             self.save(frame.assign(**{key: roles[key] for key in roles.keys() & self.settings.keys()}), path)
         settings = self.settings | ({"predict": str(path)} if "predict" in self.settings else {})
-        return {"data": str(path), "formula": formula(self.used)} | settings
+        return {
+            "data": str(path),
+            "formula": formula(self.used) + " | worker + firm" * bool(self.moving),
+        } | settings
 
 
 MILLION = 1_000_000
-STANDARD = Shape(MILLION, has_peer=True)
+STANDARD = Shape(MILLION, peer="notebook")
+PANEL = Shape(MILLION, {"cluster": "firm"}, columns=10, used=10, peer="panel", moving=0.2)
 SHAPES = {
     "26 terms": Shape(MILLION),
-    "500 terms": Shape(50_000, columns=494, used=494, has_peer=True),
-    "1,000 levels": Shape(100_000, columns=5, used=5, levels=1000, has_peer=True),
+    "500 terms": Shape(50_000, columns=494, used=494, peer="notebook"),
+    "1,000 levels": Shape(100_000, columns=5, used=5, levels=1000, peer="notebook"),
+    "a panel": PANEL,
+    "a panel, few movers": replace(PANEL, moving=0.012),
+    "yes/no": Shape(MILLION, {"family": "binomial"}, columns=10, used=10, peer="logit"),
+    "by, 50 groups": Shape(MILLION, {"by": "by"}, columns=10, used=10),
     "10,000 clusters": Shape(MILLION, {"cluster": "cluster"}),
     "a series, shuffled": Shape(MILLION, {"time": "time"}),
     "weights": Shape(MILLION, {"weights": "weights"}),
@@ -91,6 +116,6 @@ SHAPES = {
     "semicolons, commas, €": Shape(MILLION, save=european),
     "Parquet": Shape(MILLION, suffix="parquet", save=lambda frame, path: frame.to_parquet(path)),
     "workbook": Shape(100_000, suffix="xlsx", save=lambda frame, path: frame.to_excel(path, index=False)),
-    "5 of 500 columns": Shape(100_000, columns=498, used=3, has_peer=True),
+    "5 of 500 columns": Shape(100_000, columns=498, used=3, peer="notebook"),
     **{name: Shape(MILLION, {"descent": {"optimizer": name}}) for name in ("plain", "adam", "minibatch")},
 }

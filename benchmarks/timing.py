@@ -15,7 +15,10 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PEERS = Path.home() / ".cache/leastwise-peers"
 PEER_COMMANDS = {
-    "notebook": ["quarto", "render", "notebook.qmd", "--no-execute-daemon"],
+    **{
+        name: ["quarto", "render", f"{name}.qmd", "--no-execute-daemon"]
+        for name in ("notebook", "panel", "logit")
+    },
     "R Markdown": ["Rscript", "-e", 'rmarkdown::render("report.Rmd")'],
 }
 SNAKEMAKE = ["snakemake", "--snakefile", str(HERE.parent / "Snakefile"), "--cores", "all"]

@@ -13,7 +13,7 @@ from leastwise.estimate.fit import Fit
 from leastwise.formula.expression import Expression
 
 SLIGHT_SHARE = 0.15
-SAMPLE_ROWS, WORTH_MEASURING = 40_000, 0.003
+SAMPLE_ROWS, WORTH_MEASURING = 25_000, 0.003
 
 
 @dataclass(frozen=True)

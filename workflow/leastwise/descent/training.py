@@ -20,7 +20,7 @@ RACE = (("plain", False), ("plain", True), ("momentum", True), ("adam", True), (
 EXPLORER_SHARES = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 0.97, 1.03, 1.2)
 # An experiment gets this many steps at most, and fewer in a model so wide that steps are slow.
 RACE_STEPS, SWEEP_STEPS, EXPLORER_STEPS = 3000, 600, 120
-WIDE = 200
+WIDE, EXPLORER_COLUMNS = 200, 400
 # With a family each step reads all the rows, so only a small table gets a race.
 RACE_WORK = 250_000
 
@@ -102,7 +102,7 @@ def train_neuron(system: System, settings: Descent) -> Training:
             trainer.trial(surface, tuned(surface, name, share * limit), budget(EXPLORER_STEPS), thinning=0.16)
             for surface in surfaces.values()
             for name in ("plain", "momentum")
-            if (limit := tuned(surface, name).limit)
+            if width <= EXPLORER_COLUMNS and (limit := tuned(surface, name).limit)
             for share in EXPLORER_SHARES
         ],
     )

@@ -58,6 +58,10 @@ class SparseRows:
             (count, len(self.offsets) + 1),
         )
 
+    @cached_property
+    def transposed(self) -> Any:
+        return self.matrix.T.tocsr()
+
     def widened(self, coefficients: Array) -> Array:
         """What multiplies the stored columns, to give the centred ones times these."""
         return np.concatenate([coefficients, -(self.offsets @ coefficients)[None]])
@@ -73,7 +77,10 @@ class SparseRows:
         return self.narrowed(values @ self.matrix[rows])
 
     def stored_gram(self, weights: Array | float) -> Any:
-        return (self.matrix.T @ self.matrix.multiply(np.reshape(weights, (-1, 1)))).tocsr()
+        own = self.matrix
+        return self.transposed @ sparse.csr_array(
+            ((self.values * weights).T.ravel(), own.indices, own.indptr), own.shape
+        )
 
     def gram(self, weights: Array | float = 1) -> Array:
         return self.narrowed(self.narrowed(self.stored_gram(weights).toarray()).T)

@@ -231,8 +231,9 @@ class Fit:
     def errors_of(self, new: Design, rows: slice) -> tuple[Array, Array]:
         """That sum's error, and its multiplier."""
         basis = self.system.scaled(new.block(rows)) @ self.solution.inverse
-        # Each row's own df would cost too much in a long table, so all take the lowest of a sample.
-        step = 1 if len(basis) <= MOST_OWN_DF else len(basis) // 20
+        # Each row's own df would cost too much for many rows or a long table, so all take a sample's lowest.
+        is_cheap = len(basis) <= MOST_OWN_DF and len(self.system) <= 100_000
+        step = 1 if is_cheap else max(len(basis) // (20 if len(basis) > MOST_OWN_DF else 4), 1)
         df = self.degrees(basis[::step])
         df = df if step == 1 else np.full(len(basis), np.fmin.reduce(df))
         return self.system.response_scale * np.sqrt(self.covariance.variances(basis)), self.multiplier(df)
@@ -277,11 +278,9 @@ class Fit:
         rows = self.as_rows(gradients)
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
             own = rows[:, self.system.kept]
-            value = (
-                np.where(self.reach(rows)[1], np.nan, own @ self.estimate + rows[:, -1])
-                if values is None
-                else np.array(values)
-            )
+            value = own @ self.estimate + rows[:, -1] if values is None else np.array(values)
+            if values is None and self.system.aliased:
+                value[self.reach(rows)[1]] = np.nan
             directions = np.where(np.isfinite(value)[:, None], own @ self.solution.loadings, 0)
             error = np.where(np.isfinite(value), np.sqrt(self.covariance.variances(directions)), np.nan)
             df = self.degrees(directions)
@@ -296,6 +295,10 @@ class Fit:
 
     def explained(self, columns: list[int]) -> float:
         """The scaled sum of squares that is lost without these columns."""
+        if 2 * len(columns) > len(self.estimate) > 100:  # It is quicker to fit the few that are left.
+            rows, responses = self.system.compressed
+            rest = np.linalg.qr(np.delete(rows, columns, axis=1))[0]
+            return float(np.sum((responses - rest @ (responses @ rest))[:-1] ** 2))
         return float(np.sum(self.whitened(columns)[1] ** 2))
 
     def joint_test(self, columns: list[int], ignoring: Sequence[int] = ()) -> JointTest:
@@ -319,12 +322,14 @@ class Fit:
         between = self.covariance.between(basis.T)
         if not self.has_noise or not np.isfinite(between).all():
             return JointTest(np.nan, count, np.nan, squares)
-        variances, axes = np.linalg.eigh(between)
         # With fewer clusters than coefficients, some combination has no variance to judge it by.
-        if variances[0] <= 1e-10 * self.solution.variance:
+        root, order, rank, _ = linalg.lapack.dpstrf(between, tol=1e-10 * self.solution.variance)
+        if rank < count or root[0, 0] ** 2 <= 1e-10 * self.solution.variance:
             return JointTest(np.nan, count, np.nan, squares)
-        statistic = float(np.sum((along @ axes) ** 2 / variances) / count)
-        df = 1 / np.mean(1 / np.minimum(self.degrees((basis @ axes).T), NEARLY_NORMAL))
+        statistic = float(np.sum(linalg.solve_triangular(root, along[order - 1], trans="T") ** 2) / count)
+        # Only CR2's degrees of freedom differ by direction.
+        axes = basis @ np.linalg.eigh(between)[1] if self.kind == "cr2" else basis
+        df = 1 / np.mean(1 / np.minimum(self.degrees(axes.T), NEARLY_NORMAL))
         # These two are variances of few degrees of freedom, so the statistic is Hotelling's.
         spare = df - count + 1 if self.kind in ("cr2", "ewc") else df
         return JointTest(statistic, count, special.fdtrc(count, spare, statistic * spare / df), squares)
