@@ -13,6 +13,7 @@ import pyreadstat
 import pytest
 from PIL import Image
 
+import leastwise
 from leastwise.errors import InputError
 from leastwise.figures import fonts
 from support import Project, shop, visible_text
@@ -100,10 +101,8 @@ def test_every_format_has_the_authors_words_as_typed_and_the_pages_figures(site,
 
 
 def test_the_pdf_draws_every_figure_of_the_page(site):
-    text, names = (
-        text_of(site, "pdf").replace(" ", ""),
-        re.findall(r'data-figure="([^"]*)"', site.page("whole")),
-    )
+    text = text_of(site, "pdf").replace(" ", "")
+    names = re.findall(r'data-figure="([^"]*)"', site.page("whole"))
     assert sorted(names) == sorted(path.stem for path in (site / "results/whole/figures").glob("*.svg"))
     for name in names:
         labels = re.findall(
@@ -158,3 +157,21 @@ def test_a_script_that_no_font_has_is_refused_and_never_drawn_as_boxes(monkeypat
     monkeypatch.setattr(fonts, "installed", list)
     with pytest.raises(InputError, match=r"気.*fonts-noto-cjk"):
         fonts.covering("Price 気")
+
+
+def test_no_word_of_a_pdf_overprints_another_or_leaves_the_page(tmp_path):
+    table = shop().assign(sales=lambda own: 3.1e7 * own.sales, address=[f"{n} Long Lane" for n in range(40)])
+    formula = "sales ~ temperature + price + region + I(price ** 2)"
+    rivals = {f"rival {power}": f"sales ~ I(temperature ** {power})" for power in range(1, 5)}
+    new = {"data": table.assign(price=table.price * 1.7), "keep": ["address"]}
+    sections = ["coefficients", "comparison", "predictions"]
+    leastwise.fit(table, formula, predict=new, compare=rivals, sections=sections).report(tmp_path / "a.pdf")
+    boxes = subprocess.check_output(["pdftotext", "-bbox", tmp_path / "a.pdf", "-"], text=True)
+    assert "Lane" in boxes
+    for page in boxes.split("<page ")[1:]:
+        found = re.findall(r'xMin="(.*?)" yMin="(.*?)" xMax="(.*?)" yMax="(.*?)"', page)
+        left, top, right, bottom = np.array(found, float).T
+        assert right.max() < 545
+        across = np.minimum.outer(right, right) - np.maximum.outer(left, left)
+        down = np.minimum.outer(bottom, bottom) - np.maximum.outer(top, top)
+        assert not np.triu((across > 1) & (down > 6), 1).any()

@@ -162,3 +162,11 @@ def test_the_focus_comes_first_and_otherwise_the_most_important_but_never_a_bloc
     assert said(table, "y ~ 1")[0].startswith(f"The mean of y is {table.y.mean():.1f}")
     with pytest.raises(leastwise.InputError, match=r'"town".*no predictor'):
         said(table, formula, focus="town")
+
+
+@pytest.mark.parametrize(
+    ("unit", "one"), [("years", "1 year,"), ("m/s", "1 m/s,"), ("Celsius", "1 Celsius,")]
+)
+def test_one_of_a_unit_is_singular(unit, one):
+    result = leastwise.fit(shop(), "sales ~ temperature", labels={"temperature": {"unit": unit}})
+    assert f"higher by {one}" in " ".join(repr(result).split())

@@ -77,22 +77,81 @@ local function side_by_side(panels)
   return pandoc.Blocks({ grid }) .. below
 end
 
--- Word would make all columns equally wide, and break the numbers in two.
-local function shares(tbl)
-  local longest = tbl.head.rows[1].cells:map(function(cell)
+-- In characters: a printed line, and the padding of a cell.
+local LINE, PADDING = is_typst and 98 or 88, 2.5
+local NO_BREAK = "\u{A0}"
+
+-- The length of a cell's longest word, and of its longest line. Japanese breaks anywhere, and is twice as wide.
+local function lengths(cell)
+  local text = pandoc.utils.stringify(cell.contents:walk({ LineBreak = function() return pandoc.Str("\n") end }))
+  text = text:gsub("[\227-\239][\128-\191][\128-\191]", "x ")
+  local function longest(pattern)
     local most = 0
-    for word in pandoc.utils.stringify(cell.contents):gmatch("%S+") do most = math.max(most, utf8.len(word)) end
-    return most
-  end)
+    for part in text:gmatch(pattern) do most = math.max(most, utf8.len(part)) end
+    return most + PADDING
+  end
+  return longest("[^ \n]+"), longest("[^\n]+")
+end
+
+-- What each column needs at least, what it could use, and their sums.
+local function needs(tbl)
+  local least, most = pandoc.List(), pandoc.List()
+  for place, cell in ipairs(tbl.head.rows[1].cells) do
+    least[place] = lengths(cell)
+    most[place] = least[place]
+  end
   for _, row in ipairs(tbl.bodies[1].body) do
     for place, cell in ipairs(row.cells) do
-      longest[place] = math.max(longest[place], math.min(utf8.len(pandoc.utils.stringify(cell.contents)), 26))
+      local word, line = lengths(cell)
+      least[place], most[place] = math.max(least[place], word), math.max(most[place], line)
     end
   end
-  local total = 0
-  for _, length in ipairs(longest) do total = total + length + 3 end
-  return longest:map(function(length) return (length + 3) / math.max(total, 60) end)
+  local function sum(list)
+    local total = 0
+    for _, each in ipairs(list) do total = total + each end
+    return total
+  end
+  return least, most, sum(least), sum(most)
 end
+
+-- Left alone, Word would make all columns equally wide and break numbers in two, and Typst would overprint them.
+local function fitted(tbl)
+  local least, most, narrowest, widest = needs(tbl)
+  if narrowest > LINE then
+    tbl = tbl:walk({ Str = function(word) return pandoc.Inlines((word.text:gsub(NO_BREAK, " "))) end })
+    least, most, narrowest, widest = needs(tbl)
+  end
+  local function share(place)
+    if widest <= LINE then return not is_typst and most[place] / math.max(widest, 60) or nil end
+    if narrowest >= LINE then return least[place] / narrowest end
+    return (least[place] + (most[place] - least[place]) * (LINE - narrowest) / (widest - narrowest)) / LINE
+  end
+  tbl.colspecs = tbl.colspecs:map(function(_, place)
+    return { tbl.head.rows[1].cells[place].classes:includes("text") and "AlignLeft" or "AlignRight", share(place) }
+  end)
+  if not is_typst then return tbl end
+  local opening = string.format("#tabular(%.2f, %s)[", math.min(LINE / narrowest, 1), #tbl.bodies[1].body > 14)
+  return pandoc.Div(between(opening, pandoc.Blocks({ tbl }), "]"))
+end
+
+local function has_class(block, ...)
+  local wanted = pandoc.List({ ... })
+  return block.t == "Div" and block.classes:find_if(function(class) return wanted:includes(class) end)
+end
+
+-- Text that leads to a table or a figure stays on its page, and so does the heading above it.
+local function with_leads(blocks)
+  for place = 1, #blocks - 1 do
+    local block, following = blocks[place], blocks[place + 1]
+    if following.t == "Table" or has_class(following, "figure", "panels") then
+      if block.t == "Para" then blocks[place] = pandoc.Div(block, { class = "lead" }) end
+      if has_class(block, "soft") then block.classes = { "caption" } end
+    end
+  end
+  return blocks
+end
+
+local WORD_STYLES = { equation = "Equation", soft = "Aside", panel = "Aside", lead = "Lead", caption = "Aside lead" }
 
 -- What the style sheet does for a page.
 local for_print = {
@@ -117,21 +176,19 @@ local for_print = {
     if not is_typst then return pandoc.Span(span.content, { ["custom-style"] = "Text " .. tone }) end
     return { pandoc.RawInline("typst", '#toned("' .. tone .. '")['), pandoc.Span(span.content), pandoc.RawInline("typst", "];") }
   end,
-  Table = function(tbl)
-    local widths = is_typst and {} or shares(tbl)
-    tbl.colspecs = tbl.colspecs:map(function(_, place)
-      return { tbl.head.rows[1].cells[place].classes:includes("text") and "AlignLeft" or "AlignRight", widths[place] }
-    end)
-    return tbl
-  end,
+  Table = fitted,
   Div = function(div)
     if div.classes:includes("panels") then return side_by_side(div.content) end
     -- As a paragraph of its own, or the text after it would run on beside it.
     if is_typst and div.classes:includes("figure") then return pandoc.Para(pandoc.utils.blocks_to_inlines(div.content)) end
-    local kind = div.classes:find_if(function(class) return pandoc.List({ "verdict", "equation", "soft", "panel" }):includes(class) end)
+    local kind = has_class(div, "verdict", "equation", "soft", "panel", "lead", "caption")
     if not kind then return div.content end
-    if is_typst then return pandoc.Div(between("#" .. kind .. '("' .. (tone_of(div) or "") .. '")[', div.content, "]")) end
-    return in_word_style(div.content, kind == "verdict" and "Verdict " .. tone_of(div) or kind == "equation" and "Equation" or "Aside")
+    if is_typst then
+      local call = between("#" .. kind .. '("' .. (tone_of(div) or "") .. '")[', div.content, "]")
+      -- A panel must stay one block, and a lead sticks only where no other block holds it.
+      return kind == "panel" and pandoc.Div(call) or call
+    end
+    return in_word_style(div.content, kind == "verdict" and "Verdict " .. tone_of(div) or WORD_STYLES[kind])
   end,
 }
 
@@ -141,7 +198,7 @@ function Pandoc(document)
     document.meta.pagetitle = pandoc.Inlines(given.title)
     return document
   end
-  document = document:walk(for_print)
+  document = document:walk({ Blocks = with_leads }):walk(for_print)
   if is_typst then
     local title = between("#headline[", pandoc.Blocks({ pandoc.Plain(pandoc.Inlines(given.title)) }), "]")
     document.blocks = title .. document.blocks

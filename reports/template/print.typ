@@ -19,5 +19,8 @@
 #let verdict(tone, body) = block(width: 100%, inset: 8pt, fill: tones.at(tone).lighten(90%), stroke: (left: 2.5pt + tones.at(tone)), body)
 #let equation(_, body) = block(width: 100%, inset: 8pt, fill: rgb("#f4f6f9"), body)
 #let soft(_, body) = block(text(size: 0.9em, fill: tones.soft, body))
+#let lead(_, body) = block(sticky: true, body)
+#let caption(tone, body) = lead(tone, soft(tone, body))
+#let tabular(size, is_long, body) = block(width: 100%, breakable: is_long, text(size: size * 1em, body))
 #let panel(_, body) = block(breakable: false, text(size: 0.9em, fill: tones.soft, body))
 #let panels(..cells) = grid(columns: (1fr, 1fr), gutter: 12pt, ..cells)

@@ -12,7 +12,11 @@
 {% for level, size in [(1, 30), (2, 23)] %}
 {{ paragraph("Heading" ~ level, "heading " ~ level, "<w:keepNext/>" ~ spacing(260, 80) ~ '<w:outlineLvl w:val="' ~ (level - 1) ~ '"/>', heading(size)) }}
 {% endfor %}
-{{ paragraph("Aside", "Aside", spacing(60, 60), '<w:color w:val="56616e"/><w:sz w:val="18"/>') }}
+{% set small = '<w:color w:val="56616e"/><w:sz w:val="18"/>' %}
+{{ paragraph("Aside", "Aside", spacing(60, 60), small) }}
+{{ paragraph("Asidelead", "Aside lead", "<w:keepNext/>" ~ spacing(60, 60), small) }}
+{{ paragraph("Lead", "Lead", "<w:keepNext/>" ~ spacing(100, 100)) }}
+<w:style w:type="character" w:styleId="VerbatimChar"><w:name w:val="Verbatim Char"/><w:rPr><w:rFonts w:ascii="Consolas" w:hAnsi="Consolas"/><w:sz w:val="18"/></w:rPr></w:style>
 {{ paragraph("Equation", "Equation", '<w:shd w:val="clear" w:color="auto" w:fill="f4f6f9"/>' ~ spacing(120, 120)) }}
 {% for tone, colour, tint in [("ok", "006b4f", "e5f5ee"), ("handled", "005c91", "e4f1fa"), ("attention", "a03f00", "fdeee2"), ("unchecked", "4d5763", "eef0f3"), ("soft", "56616e", none)] %}
 <w:style w:type="character" w:customStyle="1" w:styleId="Text{{ tone }}"><w:name w:val="Text {{ tone }}"/><w:rPr><w:color w:val="{{ colour }}"/></w:rPr></w:style>

@@ -1,5 +1,6 @@
 """Columns, terms and values in the reader's words."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -10,6 +11,11 @@ from leastwise.results.summary import Summary
 from leastwise.settings import Wording
 from leastwise.text import folded
 from leastwise.wording import numbers
+
+# Units that lose their s after a 1. Others, such as m/s or Celsius, must keep it.
+PLURAL = re.compile(
+    r"(year|month|week|day|hour|minute|second|point|dollar|euro|pound|mile|degree|\w*(gram|met(re|er)))s"
+)
 
 
 class Names:
@@ -53,7 +59,9 @@ class Names:
 
     def amount(self, text: str, name: str) -> str:
         """A number, followed by that column's unit."""
-        return f"{text}\u00a0{self.units[name]}" if name in self.units else text
+        if not (unit := self.units.get(name)):
+            return text
+        return f"{text}\u00a0{unit.removesuffix('s') if text == '1' and PLURAL.fullmatch(unit) else unit}"
 
     def value(self, value: float, name: str, digits: int = 4) -> str:
         """A place on a column's scale."""
