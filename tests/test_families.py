@@ -1,6 +1,4 @@
-"""Yes/no and count responses, against statsmodels on raw columns, differences of its predictions, and
-simulation.
-"""
+"""Yes/no and count responses, against statsmodels on raw columns and against simulation."""
 
 import numpy as np
 import pandas as pd
@@ -95,10 +93,8 @@ def test_statsmodels_gives_the_estimate(monkeypatch):
 @pytest.mark.parametrize("family", PEERS)
 def test_effects_and_means_are_averages_of_predictions_with_errors_by_the_delta_method(family):
     table, formula = outcomes(family), "y ~ x * g + np.log(z) + I(x**2)"
-    result, own = (
-        summary(table, formula + " + offset(log(z))", family=family, std_errors="classical"),
-        peer(family, formula, table, offset=np.log(table.z)),
-    )
+    result = summary(table, formula + " + offset(log(z))", family=family, std_errors="classical")
+    own = peer(family, formula, table, offset=np.log(table.z))
 
     def rows(**changed):
         other = table.assign(**changed)
@@ -135,10 +131,8 @@ def test_effects_and_means_are_averages_of_predictions_with_errors_by_the_delta_
 
 def test_the_event_the_auc_and_chances_that_stay_between_0_and_1():
     table = outcomes("binomial").assign(left=lambda own: np.where(own.y, "yes", "no"))
-    result, own = (
-        leastwise.fit(table, "left ~ x + g", family="binomial", std_errors="classical"),
-        peer("binomial", "y ~ x + g", table),
-    )
+    result = leastwise.fit(table, "left ~ x + g", family="binomial", std_errors="classical")
+    own = peer("binomial", "y ~ x + g", table)
     assert result.summary["fit"]["auc"] == pytest.approx(roc_auc_score(table.y, own.fittedvalues))
     assert result.summary["fit"]["aic"] == pytest.approx(own.aic)
     new = table[:3].assign(x=[50, -200, 300])
@@ -189,10 +183,8 @@ def test_a_neuron_that_says_it_converged_is_within_a_hundredth_of_an_error(seed)
 
 @pytest.mark.parametrize("family", PEERS)
 def test_the_first_step_is_the_rule_on_the_real_gradient_and_a_huge_rate_diverges(family):
-    table, descent = (
-        outcomes(family),
-        {"optimizer": "plain", "scale": False, "start": "zeros", "max_steps": 1},
-    )
+    table = outcomes(family)
+    descent = {"optimizer": "plain", "scale": False, "start": "zeros", "max_steps": 1}
     steps = leastwise.fit(table, "y ~ z", family=family, descent=descent | {"learning_rate": 0.01}).descent
     misses = table.y - PEERS[family].fitted(np.zeros(400))
     assert steps[["Intercept", "z"]].iloc[1].tolist() == pytest.approx(

@@ -30,10 +30,8 @@ def near(values):
 
 
 def test_dots_and_the_line_stand_where_the_ticks_say():
-    figure, ordered = (
-        drawn(TABLE, "sales ~ temperature")["fit-1"],
-        TABLE.sort_values(["temperature", "sales"]),
-    )
+    figure = drawn(TABLE, "sales ~ temperature")["fit-1"]
+    ordered = TABLE.sort_values(["temperature", "sales"])
     assert figure.read("rows", "x")[::2] == near(ordered.temperature)
     assert figure.read("rows", "y")[::2] == near(ordered.sales)
     line = np.polyval(np.polyfit(TABLE.temperature, TABLE.sales, 1), figure.read("mean", "x"))

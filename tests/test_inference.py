@@ -89,10 +89,8 @@ def test_influence_and_tests(table):
 
 @pytest.mark.parametrize("formula", [FORMULA, "sales ~ 0 + temperature + price"])
 def test_weighted_reset_and_breusch_pagan(table, formula):
-    tests, peer = (
-        summary(table, formula, weights="w")["tests"],
-        smf.wls(formula, table, weights=table.w).fit(),
-    )
+    tests = summary(table, formula, weights="w")["tests"]
+    peer = smf.wls(formula, table, weights=table.w).fit()
     table["z"] = stats.zscore(peer.fittedvalues)
     wider = smf.wls(formula + " + I(z**2) + I(z**3)", table, weights=table.w).fit()
     assert tuple(tests["reset"].values()) == pytest.approx(wider.compare_f_test(peer)[:2])

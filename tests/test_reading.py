@@ -128,10 +128,8 @@ def test_a_doubtful_form_is_refused_with_its_cause(write, form):
 def test_a_random_dialect_gives_the_clean_fit(write, seed):
     choose = random.Random(seed).choice
     separator, mark = choose(",;\t|"), choose(".,")
-    group, form = (
-        choose(["", " ", "\u00a0", "'", "," if mark == "." else "."]),
-        choose(["{}", "${}", "{} €", " {} "]),
-    )
+    group = choose(["", " ", "\u00a0", "'", "," if mark == "." else "."])
+    form = choose(["{}", "${}", "{} €", " {} "])
     table = shop(seed=seed)
     spelt = table.astype(object)
     for name in ("sales", "temperature", "price"):

@@ -51,8 +51,7 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
         raise InputError(
             f"{origin} is not valid YAML: {detail}.",
             "Save it as UTF-8, use ordinary spaces (no tabs or no-break ones), and put 'single "
-            "quotes' around a value that starts "
-            "with a backtick or holds a colon and a space.",
+            "quotes' around a value that starts with a backtick or holds a colon and a space.",
         ) from None
 
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.answers.margins import EVERYTHING, Changed, Groups, Margins, length
+from leastwise.answers.margins import EVERYTHING, Changed, Groups, Margins, length, only_row
 from leastwise.arrays import Array
 from leastwise.design.coding import Part
-from leastwise.design.factors import Category, Numeric
+from leastwise.design.factors import Numeric
 from leastwise.estimate.fit import Fit
 from leastwise.formula.expression import Expression
 
@@ -37,13 +37,6 @@ class Averages(Margins):
     @cached_property
     def variance(self) -> Array:
         return self.design.family.variance(self.fit.fitted)
-
-    def touched(self, factors: Collection[Expression]) -> list[tuple[Part, slice]]:
-        return list(
-            {
-                span.start: (part, span) for each in factors for part, span in self.places.get(each, [])
-            }.values()
-        )
 
     def share(self, factors: Collection[Expression], changed: Changed) -> Any:
         """What the terms and offsets that hold these factors add to each row's sum."""
@@ -75,32 +68,18 @@ class Averages(Margins):
     def averaged(
         self, changed: Changed, groups: Groups = EVERYTHING, holding: Collection[Expression] = ()
     ) -> Array:
-        is_fixed = all(length(each) == 1 for each in changed.values())
-        key = (
-            (
-                groups,
-                *(
-                    (
-                        factor,
-                        repr(
-                            each.codes
-                            if isinstance(each, Category)
-                            else [own[0] for own in each.columns.values()]
-                        ),
-                    )
-                    for factor, each in changed.items()
-                ),
-            )
-            if is_fixed
-            else object()
-        )
+        if any(length(each) > 1 for each in changed.values()):
+            return self.mean_prediction(changed, groups)
+        key = groups, *((factor, only_row(each).tobytes()) for factor, each in changed.items())
         if key not in self.remembered:
-            family = self.design.family
-            mean = family.mean(self.fit.sums + (self.share(changed, changed) - self.share(changed, {})))
-            self.remembered[key] = self.tangent(
-                self.column_means(family.variance(mean), changed, groups), group_means(mean, groups)
-            )
+            self.remembered[key] = self.mean_prediction(changed, groups)
         return self.remembered[key]
+
+    def mean_prediction(self, changed: Changed, groups: Groups) -> Array:
+        family = self.design.family
+        mean = family.mean(self.fit.sums + (self.share(changed, changed) - self.share(changed, {})))
+        gradients = self.column_means(family.variance(mean), changed, groups)
+        return self.tangent(gradients, group_means(mean, groups))
 
     def mean_at(self, changed: Changed) -> Array:
         return np.ravel(self.averaged(changed))

@@ -34,7 +34,9 @@ def column_summaries(design: Design) -> list[NumberColumn | CategoryColumn]:
             )
         else:
             values = column.values
-            low, high, spread = values.min(), values.max(), values.std(ddof=1) if len(values) > 1 else None
+            low = values.min()
+            high = values.max()
+            spread = values.std(ddof=1) if len(values) > 1 else None
             kind = "years" if column.kind == "numbers" and are_years(name, values, low, high) else column.kind
             summaries.append(NumberColumn(name, kind, values.mean(), spread, low, high))
     return summaries

@@ -11,6 +11,7 @@ from leastwise.dataset.table import Column, Table
 from leastwise.design.spellings import phrase_of, readable_names
 from leastwise.errors import InputError, quoted, suggestion
 from leastwise.estimate.fit import Fit
+from leastwise.estimate.joint import wald_test
 from leastwise.formula.evaluate import Evaluator
 from leastwise.formula.expression import Expression, parse_expression
 from leastwise.formula.tokens import Token, tokenize
@@ -128,7 +129,7 @@ def contrasts_of(given: dict[str, list[str]], fit: Fit) -> list[Contrast | Joint
             raise InputError(f"In `contrasts`, {quoted(name)}: {error.problem}", error.advice) from None
         source = "; ".join(map(terms.in_words, expressions))
         if len(texts) > 1:
-            test = fit.wald_test(np.array(gradients)[:, fit.system.kept], np.array(values))
+            test = wald_test(fit, np.array(gradients)[:, fit.system.kept], np.array(values))
             found.append(
                 JointContrast(name, source, test.statistic, test.df, None if is_unbounded else test.p)
             )

@@ -74,7 +74,9 @@ class Course:
 
     def turns(self) -> list[Estimate]:
         """Where the mean prediction peaks or dips, with its interval by the delta method."""
-        values, kept, estimate = self.sample.numbers(self.subject), self.fit.system.kept, self.fit.estimate
+        values = self.sample.numbers(self.subject)
+        kept = self.fit.system.kept
+        estimate = self.fit.estimate
         grid = np.unique(np.quantile(values, np.linspace(SIDE, 1 - SIDE, 25)))
         step = 1e-5 * np.ptp(values) if values.min() <= 0 else 1e-5 * min(np.ptp(values), grid[0])
 

@@ -16,6 +16,7 @@ from leastwise.dataset.names import Header
 from leastwise.design.family import Family
 from leastwise.errors import InputError, listing, quoted
 from leastwise.estimate.fit import Fit
+from leastwise.estimate.joint import explained
 from leastwise.estimate.quality import null_deviance, total_squares
 from leastwise.results.effects import Effect, Estimate, Importance, Mean, Pair
 
@@ -104,9 +105,8 @@ class Effects:
         }
         for other in self.partners(subject):
             if other.category and len(other.levels) * max(len(subject.levels) - 1, 1) <= MOST_WITHIN:
-                for level, each in self.by_groups(
-                    subject, Groups(other.category.codes, len(other.levels)), is_relative=is_relative
-                ):
+                groups = Groups(other.category.codes, len(other.levels))
+                for level, each in self.by_groups(subject, groups, is_relative=is_relative):
                     found |= {
                         Target(subject.name, level, other.name, name): each[at]
                         for at, name in enumerate(other.levels)
@@ -131,22 +131,20 @@ class Effects:
 
     def level_means(self, rows: Array) -> list[Estimate]:
         """In a panel they get no interval, since the absorbed effects' errors are not worked out."""
-        means, average, family = self.fit.measured(rows), self.fit.fitted.mean(), self.fit.design.family
+        means = self.fit.measured(rows)
+        average = self.fit.fitted.mean()
+        family = self.fit.design.family
         if not family.is_linear:
             return [within_bounds(each, family) for each in means]
-        return (
-            [Estimate(average + each.estimate, *[np.nan] * 5) for each in means]
-            if self.fit.design.within
-            else means
-        )
+        if self.fit.design.within:
+            return [Estimate(average + each.estimate, *[np.nan] * 5) for each in means]
+        return means
 
     def means_and_pairs(self) -> tuple[list[Mean], list[Pair]]:
         means, pairs = list[Mean](), list[Pair]()
-        for subject in (
-            each
-            for each in self.subjects
-            if each.kind == "category" and len(each.levels) > 1 and each.name not in self.absorbed
-        ):
+        for subject in self.subjects:
+            if subject.kind != "category" or len(subject.levels) < 2 or subject.name in self.absorbed:
+                continue
             rows, name, levels = self.level_rows(subject), subject.name, subject.levels
             means += [
                 Mean(**vars(each), variable=name, level=level)
@@ -156,14 +154,9 @@ class Effects:
             measured = self.fit.measured([rows[later] - rows[earlier] for earlier, later in places])
             for (earlier, later), each in zip(places, measured, strict=True):
                 adjusted = tukey.p_value(each.estimate / (each.std_error or np.nan), len(levels), each.df)
+                level, against = levels[later], levels[earlier]
                 pairs.append(
-                    Pair(
-                        **vars(each),
-                        variable=name,
-                        level=levels[later],
-                        against=levels[earlier],
-                        p_adjusted=adjusted,
-                    )
+                    Pair(**vars(each), variable=name, level=level, against=against, p_adjusted=adjusted)
                 )
         return means, pairs
 
@@ -176,7 +169,7 @@ class Effects:
             total = null_deviance(self.fit.design) * self.fit.solution.variance
         for subject in self.subjects:
             columns = [place for term in subject.terms for place in system.term_columns.get(term, [])]
-            lost = self.fit.explained(columns) if columns else 0
+            lost = explained(self.fit, columns) if columns else 0
             shares[subject] = min(lost / (total or np.inf), 1)
         return shares
 

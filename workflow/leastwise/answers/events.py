@@ -11,6 +11,7 @@ from leastwise.dataset import dates
 from leastwise.dataset.levels import PLAIN_NUMBER, reading_order
 from leastwise.design.factors import Numeric
 from leastwise.design.matrix import Design
+from leastwise.estimate.joint import wald_test
 from leastwise.results.effects import Estimate, EventStudy
 from leastwise.text import naturally
 
@@ -23,9 +24,8 @@ def time_order(name: str, levels: list[str], design: Design) -> list[int] | None
     column = design.table.columns.get(name)
     is_named = name == design.roles.time or NAMES_A_TIME.fullmatch(name) or NAMES_A_PERIOD.search(name)
     are_dates = all(map(dates.looks_like_date, levels[:50]))
-    if column is None or not (
-        is_named or are_dates or all(re.fullmatch(r"(19|20)\d\d", each) for each in levels)
-    ):
+    are_years = all(re.fullmatch(r"(19|20)\d\d", each) for each in levels)
+    if column is None or not (is_named or are_dates or are_years):
         return None
     if column.is_ordered or are_dates or all(map(PLAIN_NUMBER.fullmatch, levels)):
         return reading_order(levels)
@@ -68,7 +68,7 @@ def study(effects: Effects, treatment: Subject, period: Subject, order: list[int
         figures={period.levels[order[place]]: figures[place] for place in known},
         later=fit.measured([gaps[later].mean(axis=0)])[0] if len(later) else None,
         earlier_count=len(earlier),
-        earlier_p=fit.wald_test(gaps[earlier][:, fit.system.kept], values).p if len(earlier) else None,
+        earlier_p=wald_test(fit, gaps[earlier][:, fit.system.kept], values).p if len(earlier) else None,
     )
 
 
@@ -83,9 +83,8 @@ def event_studies(effects: Effects) -> list[EventStudy]:
     for period in periods:
         if (order := time_order(period.name, period.levels, design)) is None:
             continue
-        for other in filter(
-            period.interacts_with, [*effects.subjects, *conditions_on_categories(design, effects.subjects)]
-        ):
+        candidates = [*effects.subjects, *conditions_on_categories(design, effects.subjects)]
+        for other in filter(period.interacts_with, candidates):
             is_dose = (
                 other.name in effects.absorbed
                 and other.kind == "number"

@@ -40,9 +40,8 @@ def outside_ranges(fitted: Design, new: Design) -> Flags:
         if use.natural and old.kind != "labels" and old.values is not None and values is not None:
             ends = old.values.min(), old.values.max()
             low, high = (date_text(end) if old.kind == "dates" else f"{end:.7g}" for end in ends)
-            found[f"extrapolation in {name} (fitted {low} to {high})"] = (values < ends[0]) | (
-                values > ends[1]
-            )
+            is_outside = (values < ends[0]) | (values > ends[1])
+            found[f"extrapolation in {name} (fitted {low} to {high})"] = is_outside
     return found
 
 

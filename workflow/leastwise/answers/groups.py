@@ -31,9 +31,8 @@ def welch(figures: list[Estimate]) -> tuple[float, int, float]:
         return np.nan, 0, np.nan
     shares = errors**-2 / np.sum(errors**-2)
     doubt = max(np.sum((1 - shares) ** 2 / df), 1e-9) / (count**2 - 1)
-    statistic = (
-        np.sum(((estimates - shares @ estimates) / errors) ** 2) / (count - 1) / (1 + 2 * (count - 2) * doubt)
-    )
+    squares = np.sum(((estimates - shares @ estimates) / errors) ** 2)
+    statistic = squares / (count - 1) / (1 + 2 * (count - 2) * doubt)
     return statistic, count - 1, special.fdtrc(count - 1, 1 / (3 * doubt), statistic)
 
 
@@ -51,7 +50,6 @@ def across(summaries: dict[str, Summary]) -> list[Across]:
         ((usual, _),) = Counter(term.basis for term in terms.values()).most_common(1)
         figures = {name: figure_of(term) for name, term in terms.items() if term.basis == usual}
         test = welch([each for each in figures.values() if each.std_error > 0])
-        compared.append(
-            Across(in_raw_units(spelling), figures, [*filter(lambda name: name not in figures, terms)], *test)
-        )
+        apart = [name for name in terms if name not in figures]
+        compared.append(Across(in_raw_units(spelling), figures, apart, *test))
     return plain(compared)

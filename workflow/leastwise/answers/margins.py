@@ -53,31 +53,28 @@ class Margins:
     def as_observed(self) -> Array:
         return np.hstack([self.of_part(part, {}, EVERYTHING) for part in self.design.parts])
 
+    def touched(self, factors: Collection[Expression]) -> list[tuple[Part, slice]]:
+        """The parts that hold any of these factors, each once."""
+        found = {span.start: (part, span) for each in factors for part, span in self.places.get(each, [])}
+        return list(found.values())
+
     def averaged(
         self, changed: Changed, groups: Groups = EVERYTHING, holding: Collection[Expression] = ()
     ) -> Array:
         """A row for each group, with zeros for the terms without a changed factor, or one of `holding`."""
         means = np.zeros((groups.count, len(self.design.names)))
-        touched = {
-            place.start: (part, place)
-            for factor in holding or changed
-            for part, place in self.places.get(factor, [])
-        }
-        for part, place in touched.values():
+        for part, place in self.touched(holding or changed):
             means[:, place] = self.of_part(part, changed, groups)
         return means
 
     def of_part(self, part: Part, changed: Changed, groups: Groups) -> Array:
         values = {factor: changed.get(factor) or self.design.values[factor] for factor, _ in part.factors}
         varying = tuple(factor for factor, each in values.items() if length(each) > 1)
-        if any(factor in changed for factor in varying):
+        is_as_observed = changed.keys().isdisjoint(varying)
+        if not is_as_observed or (means := self.known.get((varying, groups))) is None:
             means = product_means([values[factor] for factor in varying], groups)
-        elif (means_known := self.known.get((varying, groups))) is None:
-            means = self.known[varying, groups] = product_means(
-                [values[factor] for factor in varying], groups
-            )
-        else:
-            means = means_known
+        if is_as_observed:
+            self.known[varying, groups] = means
         for axis, (factor, reduced) in enumerate(part.factors, 1):
             own = values[factor]
             if factor not in varying:
@@ -144,7 +141,8 @@ class Margins:
         slopes: Changed = {factor: Numeric({"": np.ones(1)}) for factor in subject.factors if factor.column}
         if curved.factors:
             step = 1e-5 * np.minimum(values.std() or 1, values if values.min() > 0 else np.inf)
-            high, low = self.at_values(curved, values + step), self.at_values(curved, values - step)
+            high = self.at_values(curved, values + step)
+            low = self.at_values(curved, values - step)
             per = (values if is_relative else 1) / ((values + step) - (values - step))
             for factor in curved.factors:
                 above, below = high[factor], low[factor]
@@ -184,12 +182,8 @@ def product_means(factors: list[Values], groups: Groups) -> Array:
     for each in categories:
         cell = each.codes if cell is None else cell.astype(np.intp) * len(each.levels) + each.codes
         cells *= len(each.levels)
-    means = np.zeros(
-        [
-            groups.count,
-            *(len(each.levels if isinstance(each, Category) else each.columns) for each in factors),
-        ]
-    )
+    widths = (len(each.levels if isinstance(each, Category) else each.columns) for each in factors)
+    means = np.zeros([groups.count, *widths])
     choices: Any = (
         [(slice(None), None)] if isinstance(each, Category) else enumerate(each.columns.values())
         for each in factors

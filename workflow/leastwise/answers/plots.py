@@ -55,7 +55,9 @@ def reach(values: Array, *, is_private: bool) -> tuple[float, float]:
 
 def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> Profile | None:
     """Each point is a row moved to the typical values of the other variables."""
-    fit, column, category = profiles.fit, profiles.variables[name], profiles.categories.get(name)
+    fit = profiles.fit
+    column = profiles.variables[name]
+    category = profiles.categories.get(name)
     is_private = fit.design.roles.is_private
     grid: Array
     if category:
@@ -63,11 +65,9 @@ def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> P
         place_of = np.full(len(category.levels), -1)
         place_of[codes] = grid = np.arange(len(codes))
         shown = shown[place_of[category.codes[shown]] >= 0]
-        x, along, levels = (
-            place_of[category.codes[shown]],
-            profiles.at_levels(name, codes),
-            [category.levels[code] for code in codes],
-        )
+        x = place_of[category.codes[shown]]
+        along = profiles.at_levels(name, codes)
+        levels = [category.levels[code] for code in codes]
     elif column.values is not None and column.codes is None:
         x, levels = column.values[shown], []
         grid = np.linspace(*reach(x, is_private=is_private), 41)
@@ -87,7 +87,8 @@ def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> P
         if category:
             within = np.isin(grid, place_of[np.flatnonzero(np.bincount(category.codes[members]))])
         elif group and column.values is not None:
-            step, (least, most) = grid[1] - grid[0], reach(column.values[members], is_private=is_private)
+            step = grid[1] - grid[0]
+            least, most = reach(column.values[members], is_private=is_private)
             within = (grid >= least - step) & (grid <= most + step)
         else:
             within = np.ones(len(grid), bool)
@@ -95,11 +96,8 @@ def profile(profiles: Profiles, name: str, shown: Array, is_in_focus: bool) -> P
         if fit.design.is_binned:
             # A category's bars are its means already.
             some = slice(0 if category else None)
-            points = binned(
-                x[own][some],
-                moved[some],
-                None if fit.design.family.is_linear else fit.system.design.weights[rows][some],
-            )
+            weights = None if fit.design.family.is_linear else fit.system.design.weights[rows][some]
+            points = binned(x[own][some], moved[some], weights)
         else:
             points = Points(x[own], moved, fit.design.table.rows[rows])
         points = replace(points, y=in_own_units(fit.design, points.y))

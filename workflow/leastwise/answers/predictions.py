@@ -1,9 +1,13 @@
 """Predictions for new rows: their intervals, their flags, and their score against any actual values."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
-from leastwise.answers.flags import obstacles, outside_ranges, row_notes
+from leastwise.answers.flags import Flags, obstacles, outside_ranges, row_notes
 from leastwise.answers.scale import unlogging
 from leastwise.answers.spread import count_range, spread_of
 from leastwise.arrays import Array
@@ -22,122 +26,135 @@ from leastwise.results.summary import FEWEST_PRIVATE, PredictedRow, Predictions,
 
 FIRST_SHOWN, MOST_FLAGGED_SHOWN, MOST_DRAWN = 20, 1000, 300
 FIGURES = ("prediction", "mean_low", "mean_high", "low", "high")
+IN_UNITS = ("in_units", "in_units_low", "in_units_high")
 
 
-def estimated(fit: Fit, new: Design) -> Array:
-    """For each row: its leverage, whether the data fail to determine it, its mean, error and multiplier."""
+@dataclass(frozen=True)
+class Means:
+    """Each new row's sum, with its error and the half-width of its interval in such errors."""
+
+    value: Array
+    error: Array
+    multiplier: Array
+    leverage: Array
+    is_undetermined: Array
+
+
+def means_of(fit: Fit, new: Design) -> Means:
     _ = fit.recipe  # Worked out before the blocks share the cores.
 
     def work(rows: slice) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
-            return np.stack([*fit.reach(new.block(rows)), fit.sums_of(new, rows), *fit.errors_of(new, rows)])
+            return np.stack([fit.sums_of(new, rows), *fit.errors_of(new, rows), *fit.reach(new.block(rows))])
 
-    return np.hstack([np.empty((5, 0)), *new.sweep(work, "Predicting")])
+    value, error, multiplier, leverage, breaks = np.hstack([np.empty((5, 0)), *new.sweep(work, "Predicting")])
+    is_undetermined = breaks > 0
+    if (within := fit.design.within) and len(new):
+        # The levels' own effects are estimates too.
+        first, *others = (np.maximum(each, 0) for each in new.absorbed_places)
+        error = np.sqrt(error**2 + fit.typical_residual**2 * within.absorber.leverage_of(first, others))
+        is_undetermined |= ~within.are_connected([first, *others])
+    return Means(value, error, multiplier, leverage, is_undetermined)
 
 
-def intervals(
-    fit: Fit, new: Design, value: Array, error: Array, multiplier: Array
-) -> tuple[list[Array], list[str | None]]:
+def intervals(fit: Fit, new: Design, means: Means) -> tuple[list[Array], list[str | None]]:
     """The five figures, and what the width of a new row's interval varies with."""
-    design = fit.design
+    design, value, mean_half = fit.design, means.value, means.multiplier * means.error
     if not design.family.is_linear:
-        means = [design.family.mean(value + half) for half in (0, -multiplier * error, multiplier * error)]
-        return [
-            *means,
-            *(np.full((2, len(value)), np.nan) if design.outcomes else count_range(fit, means[0], error)),
-        ], []
-    spread = spread_of(fit)
-    weights = (
-        new.table.columns[design.roles.weights].values if design.roles.weights in new.table.columns else None
-    )
+        mean, *bounds = (design.family.mean(value + half) for half in (0, -mean_half, mean_half))
+        ends = np.full((2, len(value)), np.nan) if design.outcomes else count_range(fit, mean, means.error)
+        return [mean, *bounds, *ends], []
+    spread, column = spread_of(fit), new.table.columns.get(design.roles.weights or "")
+    weights = column.values if column else None
     share = 1 if weights is None else design.mean_weight / np.where(weights > 0, weights, np.nan)
-    margin = spread.margins(new, value) if spread else multiplier * fit.typical_residual
-    mean_half, half = multiplier * error, np.sqrt((multiplier * error) ** 2 + share * margin**2)
-    along = (
-        dict.fromkeys(each.factor.label if each.factor else None for each in spread.trends) if spread else []
-    )
+    margin = spread.margins(new, value) if spread else means.multiplier * fit.typical_residual
+    half = np.sqrt(mean_half**2 + share * margin**2)
+    trends = spread.trends if spread else []
+    along = dict.fromkeys(each.factor.label if each.factor else None for each in trends)
     return [value, value - mean_half, value + mean_half, value - half, value + half], list(along)
+
+
+def any_of(flags: Flags) -> Array:
+    return np.asarray(np.any(list(flags.values()), axis=0))
+
+
+def extrapolations(fit: Fit, new: Design, means: Means, blocked: Array) -> Flags:
+    ranges = outside_ranges(fit.design, new)
+    is_far = means.leverage > (1 + 1e-6) * np.max(fit.own_leverage / fit.system.design.weights)
+    return ranges | {"extrapolation to an unusual combination": is_far & ~blocked & ~any_of(ranges)}
+
+
+def as_table(rows: NewTable, figures: list[Array], notes: Any, in_units: list[Array] | None) -> Any:
+    def arrays(names: Sequence[str], columns: Sequence[Array]) -> dict[str, Any]:
+        return {name: pa.array(each, from_pandas=True) for name, each in zip(names, columns, strict=True)}
+
+    first = {"row": rows.table.rows} | arrays(FIGURES, figures) | {"note": notes}
+    last = arrays(IN_UNITS, [in_units[0], *in_units[3:]]) if in_units else {}
+    inputs = {f"{name} (input)" if name in first | last else name: each for name, each in rows.shown.items()}
+    return pa.table(first | inputs | last)
+
+
+def as_texts(cells: Any) -> list[str]:
+    """Fractions are cut to seven digits. The download has them all."""
+    if pa.types.is_floating(cells.type):
+        values = cells.to_numpy(zero_copy_only=False)
+        cells = pa.array(
+            [each.round() if abs(each) >= 1e6 else float(f"{each:.7g}") for each in values], from_pandas=True
+        )
+    return list(cells.cast(pa.string()).fill_null("").to_pylist())
+
+
+def shown_rows(rows: NewTable, figures: list[Array], notes: Any, flagged: Array) -> list[PredictedRow]:
+    first = np.arange(min(FIRST_SHOWN, len(flagged)))
+    places = np.union1d(first, np.flatnonzero(flagged)[:MOST_FLAGGED_SHOWN]).astype(int)
+    texts = [as_texts(each.take(places)) for each in rows.shown.values()]
+    shown = []
+    for place, *cells in zip(places, *texts, strict=True):
+        own = {name: each[place] for name, each in zip(FIGURES, figures, strict=True)}
+        shown.append(PredictedRow(rows.table.rows[place], list(cells), **own, note=notes[place].as_py()))
+    return shown
 
 
 def predict_rows(rows: NewTable, fit: Fit) -> Predicted:
     design, notes, count = fit.design, list(rows.notes), len(rows.table)
     new = design.on(rows.table)
-    leverage, breaks, value, error, multiplier = estimated(fit, new)
-    if design.within and count:
-        # The levels' own effects are estimates too.
-        first, *others = (np.maximum(each, 0) for each in new.absorbed_places)
-        error = np.sqrt(
-            error**2 + fit.typical_residual**2 * design.within.absorber.leverage_of(first, others)
-        )
-        breaks += ~design.within.are_connected([first, *others])
-    flags = obstacles(design, new, notes)
-    blocked = np.any(list(flags.values()), axis=0)
-    flags["a term has no finite value"] = ~np.isfinite(value) & ~blocked
-    flags["extrapolation to a combination that the data never had"] = (breaks > 0) & ~blocked
-    value[np.any(list(flags.values()), axis=0)] = np.nan
+    means, flags = means_of(fit, new), obstacles(design, new, notes)
+    blocked = any_of(flags)
+    flags["a term has no finite value"] = ~np.isfinite(means.value) & ~blocked
+    flags["extrapolation to a combination that the data never had"] = means.is_undetermined & ~blocked
+    means = replace(means, value=np.where(any_of(flags), np.nan, means.value))
+    is_known, ranges = np.isfinite(means.value), extrapolations(fit, new, means, blocked)
+    if beyond := int(np.sum(any_of(ranges) & is_known)):
+        notes.append(f"Of {counted(count, 'row')} to predict, {beyond:,} went beyond the fitted data.")
+    has_no_error = np.isnan(means.error) & is_known & (fit.kind == "cr2")
+    flags["no interval, since the mean rests on one cluster"] = has_no_error
 
-    ranges, roots = outside_ranges(design, new), np.sqrt(fit.system.design.weights)
-    is_far = leverage > (1 + 1e-6) * np.max(fit.own_leverage / roots**2)
-    ranges["extrapolation to an unusual combination"] = is_far & ~np.any([blocked, *ranges.values()], axis=0)
-    beyond = np.any(list(ranges.values()), axis=0) & np.isfinite(value)
-    if beyond.any():
-        notes.append(f"Of {counted(count, 'row')} to predict, {beyond.sum():,} went beyond the fitted data.")
-    flags["no interval, since the mean rests on one cluster"] = (
-        np.isnan(error) & np.isfinite(value) & (fit.kind == "cr2")
-    )
-
-    figures, spread_along = intervals(fit, new, value, error, multiplier)
-    columns, own, actual = dict(zip(FIGURES, figures, strict=True)), figures, actual_of(design, rows.table)
-    undo = unlogging(fit)
-    if undo:
-        own, actual = [*map(undo.mean, figures[:3]), *map(undo.value, figures[3:])], undo.value(actual)
-    history = undo.value(design.response) if undo else design.response
-    response = undo.response if undo else design.formula.response
+    figures, spread_along = intervals(fit, new, means)
+    own, actual = figures, actual_of(design, rows.table)
+    response, history = design.formula.response, design.response
+    if undo := unlogging(fit):
+        own = [*map(undo.mean, figures[:3]), *map(undo.value, figures[3:])]
+        response, history, actual = undo.response, undo.value(history), undo.value(actual)
     negative = (own[0] < 0) & (history.min() >= 0)
     flags |= ranges | {f"negative, although {in_words([phrase_of(response)], {})} never is": negative}
-    flagged = np.any(list(flags.values()), axis=0)
 
-    arrays = {"row": new.table.rows} | {
-        name: pa.array(each, from_pandas=True) for name, each in columns.items()
-    }
-    arrays["note"] = note = row_notes(flags, count)
-    units = (
-        zip(("in_units", "in_units_low", "in_units_high"), (own[0], *own[3:]), strict=True) if undo else ()
-    )
-    last = {name: pa.array(each, from_pandas=True) for name, each in units}
-    for name, cells in rows.shown.items():
-        arrays[f"{name} (input)" if name in arrays or name in last else name] = cells
-    places = np.union1d(
-        np.arange(min(FIRST_SHOWN, count)), np.flatnonzero(flagged)[:MOST_FLAGGED_SHOWN]
-    ).astype(int)
-    texts = [each.take(places).cast(pa.string()).fill_null("").to_pylist() for each in rows.shown.values()]
-    shown = [
-        PredictedRow(
-            new.table.rows[place], list(cells), *(each[place] for each in own), note=note[place].as_py()
-        )  # type: ignore[misc]
-        for place, *cells in zip(places, *texts, strict=True)
-    ]
-    is_private = design.roles.is_private
+    flagged, texts, is_private = any_of(flags), row_notes(flags, count), design.roles.is_private
     summary = Predictions(
         file=new.table.file,
         rows=count,
         flagged=int(flagged.sum()),
-        extrapolated=int(beyond.sum()),
-        impossible=int(np.isnan(value).sum()),
+        extrapolated=beyond,
+        impossible=int(np.sum(~is_known)),
         negative=int(negative.sum()),
         response=response.label,
         is_logged=bool(undo),
         spread_along=spread_along,
         score=score(own, actual, FEWEST_PRIVATE if is_private else 1),
         columns=list(rows.shown),
-        shown=[] if is_private else shown,
+        shown=[] if is_private else shown_rows(rows, own, texts, flagged),
     )
-    return Predicted(
-        pa.table(arrays | last),
-        summary,
-        None if is_private else forecast(design, new, history, own, actual),
-        notes,
-    )
+    drawn = None if is_private else forecast(design, new, history, own, actual)
+    return Predicted(as_table(rows, figures, texts, own if undo else None), summary, drawn, notes)
 
 
 def actual_of(design: Design, table: Table) -> Array:

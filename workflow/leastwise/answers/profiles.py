@@ -46,9 +46,8 @@ class Profiles:
         typical = {}
         for name, column in self.variables.items():
             if column.codes is not None:
-                typical[name] = column.take(
-                    np.argmax(column.codes == np.bincount(column.codes).argmax(), keepdims=True)
-                )
+                commonest = np.bincount(column.codes).argmax()
+                typical[name] = column.take(np.argmax(column.codes == commonest, keepdims=True))
             elif column.values is not None and any(
                 isinstance(self.fit.design.values[factor], Category)
                 for term in self.terms[name]

@@ -38,7 +38,8 @@ def rival_samples(texts: dict[str, str], model: Model, data: Prepared) -> dict[s
     if data.group:
         return {name: data.group.drawn()[name] for name in texts}
     main, samples = data.sample, {}
-    known, formulas = uses_of(main.formula, main.roles), parsed(texts, main.header, main.roles)
+    known = uses_of(main.formula, main.roles)
+    formulas = parsed(texts, main.header, main.roles)
     needs = {name: uses_of(formula, main.roles) for name, formula in formulas.items()}
     is_at_hand = (
         main.is_whole and not model.private and all(each.items() <= known.items() for each in needs.values())

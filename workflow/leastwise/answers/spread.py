@@ -34,13 +34,9 @@ class Trend:
     fewest_rows: int
 
     def at(self, values: Array) -> Array:
-        return np.asarray(
-            np.exp(
-                self.logs[np.clip(values, 0, len(self.logs) - 1)]
-                if self.knots is None
-                else np.interp(values, self.knots, self.logs)
-            )
-        )
+        if self.knots is None:
+            return np.asarray(np.exp(self.logs[np.clip(values, 0, len(self.logs) - 1)]))
+        return np.asarray(np.exp(np.interp(values, self.knots, self.logs)))
 
 
 @dataclass(frozen=True)
@@ -50,10 +46,8 @@ class Spread:
     margin: float
 
     def margins(self, design: Design, fitted: Array) -> Array:
-        return np.asarray(
-            self.margin
-            * np.prod([each.at(along(design, fitted, each.factor)) for each in self.trends], axis=0)
-        )
+        factors = [each.at(along(design, fitted, each.factor)) for each in self.trends]
+        return np.asarray(self.margin * np.prod(factors, axis=0))
 
 
 def along(design: Design, fitted: Array, factor: Expression | None) -> Array:
@@ -64,13 +58,13 @@ def along(design: Design, fitted: Array, factor: Expression | None) -> Array:
 
 
 def stretches(values: Array) -> Array:
-    values = (values / (np.ptp(values) or 1)).round(
-        9
-    )  # Rows of one group must not be told apart by rounding.
+    # Rows of one group must not be told apart by rounding.
+    values = (values / (np.ptp(values) or 1)).round(9)
     least = min(max(len(values) // 6, 8), 60) / len(values)
     shares = [0.0]
     for cut in CUTS:
-        shares += [cut] * bool(cut - shares[-1] >= least and 1 - cut >= least)
+        if cut - shares[-1] >= least and 1 - cut >= least:
+            shares.append(cut)
     cuts = np.quantile(values, shares[1:], method="lower")
     return np.asarray(np.unique(np.searchsorted(cuts, values), return_inverse=True)[1])
 
@@ -94,13 +88,10 @@ def trend_of(factor: Expression | None, values: Array, codes: Array, misses: Arr
         return Trend(factor, None, logs, fewest)
     knots = np.bincount(codes, values) / counts
     # A spread that grows toward an end goes on growing, up to twice, as far as the rows reach.
-    ends = [
-        logs[last]
-        + np.clip(
-            (logs[last] - logs[inner]) * (end - knots[last]) / (knots[last] - knots[inner]), 0, np.log(2)
-        )
-        for end, last, inner in ((values.min(), 0, 1), (values.max(), -1, -2))
-    ]
+    ends = []
+    for end, last, inner in ((values.min(), 0, 1), (values.max(), -1, -2)):
+        growth = (logs[last] - logs[inner]) * (end - knots[last]) / (knots[last] - knots[inner])
+        ends.append(logs[last] + np.clip(growth, 0, np.log(2)))
     return Trend(factor, np.r_[values.min(), knots, values.max()], np.r_[ends[0], logs, ends[1]], fewest)
 
 
@@ -129,12 +120,8 @@ def spread_of(fit: Fit) -> Spread | None:
     level, df = fit.inference.confidence, min(each.fewest_rows for each in trends)
     # With enough rows in the tails, the residuals' own shape replaces the normal's.
     if len(misses) * (1 - level) >= 25:
-        return Spread(
-            trends,
-            np.quantile(np.abs(misses), level)
-            * special.stdtrit(2 * df, (1 + level) / 2)
-            / special.ndtri((1 + level) / 2),
-        )
+        widening = special.stdtrit(2 * df, (1 + level) / 2) / special.ndtri((1 + level) / 2)
+        return Spread(trends, np.quantile(np.abs(misses), level) * widening)
     return Spread(trends, np.sqrt(np.mean(misses**2)) * special.stdtrit(df, (1 + level) / 2))
 
 

@@ -64,7 +64,8 @@ def staggered_treatments(fit: Fit, asked: Collection[Term]) -> list[Staggered]:
         column = system.kept[place]
         if others or term not in asked or not np.isin(opening[:, column], (0, 1)).all():
             continue
-        flag, units = as_flag(raw_column(design, column)), design.table.columns[unit].categories()[0]
+        flag = as_flag(raw_column(design, column))
+        units = design.table.columns[unit].categories()[0]
         if flag and (starts := start_count(flag.codes == 1, units, times)) > 1:
             toward = fit.solution.inverse @ fit.solution.loadings[place]
             pulls = np.concatenate(list(design.sweep(partial(system.times, toward), "Weights")))
@@ -83,10 +84,8 @@ def staggered_notes(found: list[Staggered], design: Design) -> list[str]:
     words = dict(zip(design.names, readable_names(design), strict=True)) if found else {}
     return [
         f"{words[each.term]} starts at {each.starts} different times in different levels of {each.unit} "
-        f"(a staggered "
-        "treatment). If its effect changes with time or differs between them, the estimate can mislead, "
-        "even in "
-        f"its sign. Of the treated rows {each.negative_rows:.0%} have a negative weight in it, and those "
-        f"weights add up to {each.negative_weight:.1%} of the total."
+        "(a staggered treatment). If its effect changes with time or differs between them, the estimate can "
+        f"mislead, even in its sign. Of the treated rows {each.negative_rows:.0%} have a negative weight in "
+        f"it, and those weights add up to {each.negative_weight:.1%} of the total."
         for each in found
     ]

@@ -30,10 +30,8 @@ def story_of(effects: Effects, focus: list[str]) -> Story:
     blocks = [each for each in effects.subjects if each not in chosen and each.is_block(design)]
     others = sorted(set(effects.subjects) - set(chosen), key=effects.subjects.index)
     others.sort(key=lambda each: (each in blocks, is_only_a_divisor(each), -effects.shares[each]))
-    told = [
-        *chosen,
-        *(each for each in others if each not in blocks and not is_only_a_divisor(each)),
-    ] or others[:1]
+    worth_telling = [each for each in others if each not in blocks and not is_only_a_divisor(each)]
+    told = chosen + worth_telling or others[:1]
     teller = Teller(effects, chosen)
     answers = teller.answers(told[: max(MOST_ANSWERS, len(chosen))])
     studies = event_studies(effects)
@@ -153,7 +151,9 @@ class Teller:
 
     def of_category(self, subject: Subject) -> Answer:
         assert subject.category
-        margins, levels, reference = self.effects.margins, subject.levels, subject.category.reference
+        margins = self.effects.margins
+        levels = subject.levels
+        reference = subject.category.reference
         if len(levels) > (MOST_FOCUS_PARTS if subject in self.focus else MOST_LEVELS):
             return self.by_extremes(subject)
         before = margins.at_level(subject, reference)
@@ -173,7 +173,9 @@ class Teller:
 
     def by_extremes(self, subject: Subject) -> Answer:
         """The two are picked for being furthest apart, so their interval is Tukey's."""
-        fit, rows, levels = self.effects.fit, self.effects.level_rows(subject), subject.levels
+        fit = self.effects.fit
+        rows = self.effects.level_rows(subject)
+        levels = subject.levels
         means = np.array([each.estimate for each in fit.measured(rows)])
         if np.isfinite(means).sum() < 2:
             return Answer(subject.name, "unknown", [], level_count=len(levels))
@@ -191,7 +193,9 @@ class Teller:
             return None
         if len(other.levels) > 2 and (own.shape != "unknown" or len(other.levels) > 2 * MOST_FOCUS_PARTS):
             return None
-        margins, before, start = self.effects.margins, subject.category.reference, other.category.reference
+        margins = self.effects.margins
+        before = subject.category.reference
+        start = other.category.reference
 
         def effect_at(code: int) -> Array:
             after, first = (margins.at_both(subject, at, other, code) for at in (1 - before, before))
@@ -208,11 +212,9 @@ class Teller:
             for each in answer.parts
             if each.within == other.name and any(len(term) == 1 for term in subject.terms)
         ]
-        return (
-            replace(answer, parts=parts, partner=other.name, partner_reference=other.levels[start])
-            if claims
-            else None
-        )
+        if not claims:
+            return None
+        return replace(answer, parts=parts, partner=other.name, partner_reference=other.levels[start])
 
     def of_number(self, subject: Subject) -> Answer:
         margins, course = self.effects.margins, Course(self.effects.fit, subject)
@@ -225,10 +227,8 @@ class Teller:
             def raised_in(split: Split) -> list[Claim]:
                 return self.claims(margins.difference(raised, {}, split.groups), split)
 
-            claims, parts = (
-                raised_in(WHOLE),
-                [claim for split in self.splits(subject) for claim in raised_in(split)],
-            )
+            claims = raised_in(WHOLE)
+            parts = [claim for split in self.splits(subject) for claim in raised_in(split)]
             steps = np.log(values).std() / np.log1p(PERCENT_STEP / 100)
             answer = Answer(subject.name, "percent", claims, parts, PERCENT_STEP, True, steps)
         else:

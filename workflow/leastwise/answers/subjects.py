@@ -114,9 +114,8 @@ def subjects_of(design: Design) -> list[Subject]:
     conditions = {}
     for factor, values in design.values.items():
         # A step has no slope, so it is a subject of its own, and stays put when its column moves.
-        if (isinstance(values, Category) or factor.is_condition) and factor.uses.keys().isdisjoint(
-            categories
-        ):
+        is_step = isinstance(values, Category) or factor.is_condition
+        if is_step and factor.uses.keys().isdisjoint(categories):
             conditions[factor.label] = values
             using[factor.label] = [factor]
         else:
@@ -128,9 +127,8 @@ def subjects_of(design: Design) -> list[Subject]:
             terms_of.setdefault(factor, []).append(term)
     subjects = []
     for name, factors in using.items():
-        if not (
-            terms := list(dict.fromkeys(term for factor in factors for term in terms_of.get(factor, [])))
-        ):
+        terms = list(dict.fromkeys(term for factor in factors for term in terms_of.get(factor, [])))
+        if not terms:
             continue  # It is only in an offset.
         own = conditions.get(name) or categories.get(name)
         if isinstance(own, Category):

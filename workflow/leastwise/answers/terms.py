@@ -11,6 +11,7 @@ from leastwise.design.factors import Category
 from leastwise.design.spellings import phrase_of
 from leastwise.errors import listing, rows_named
 from leastwise.estimate.fit import Fit
+from leastwise.estimate.joint import joint_test
 from leastwise.estimate.prepared import is_at_reference
 from leastwise.formula.terms import term_label
 from leastwise.results.descent import AGREEMENT
@@ -69,8 +70,8 @@ def type_two_tests(fit: Fit) -> dict[str, JointTest]:
     columns = fit.system.term_columns
     joint = [term for term in columns if len(term) > 1]
     return {
-        term_label(term): fit.joint_test(
-            own, [place for other in joint if set(term) < set(other) for place in columns[other]]
+        term_label(term): joint_test(
+            fit, own, [place for other in joint if set(term) < set(other) for place in columns[other]]
         )
         for term, own in columns.items()
         if term
@@ -119,14 +120,12 @@ def fit_notes(fit: Fit) -> list[str]:
     if fit.reported_kind != fit.kind:
         notes.append(
             "So many absorbed levels cross the clusters that CR2 errors are out of reach. These are CR1 "
-            "errors, "
-            "each with degrees of freedom from the clusters that inform it."
+            "errors, each with degrees of freedom from the clusters that inform it."
         )
     if fit.alone.any():
         notes.append(
             f"The fit passes through {rows_named(np.sort(design.table.rows[fit.alone]))} whatever the "
-            "value there "
-            "(leverage 1), so robust errors take the average variance for such a row."
+            "value there (leverage 1), so robust errors take the average variance for such a row."
         )
     if fit.kind == "cluster":
         absorbed = [

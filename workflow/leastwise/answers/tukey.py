@@ -13,10 +13,8 @@ NORMAL = np.linspace(-8, 12, 121)
 @lru_cache(maxsize=64)
 def spreads(df: float) -> tuple[Array, Array]:
     """Values of s/σ, evenly spaced in their logarithm, and their chances."""
-    ends = (
-        np.log(2 * np.array([special.gammaincinv(df / 2, 1e-15), special.gammainccinv(df / 2, 1e-12)]) / df)
-        / 2
-    )
+    tails = np.array([special.gammaincinv(df / 2, 1e-15), special.gammainccinv(df / 2, 1e-12)])
+    ends = np.log(2 * tails / df) / 2
     logs = np.linspace(ends[0], ends[1], max(40, int(12 * np.ptp(ends))))
     density = np.exp(df * (logs - np.expm1(2 * logs) / 2))
     return np.exp(logs), density / density.sum()
@@ -29,7 +27,8 @@ def p_value(t: float, levels: int, df: float) -> float:
     if levels == 2:
         return float(2 * special.stdtr(df, -abs(t)))
     ratios, chances = spreads(min(df, 1e7))
-    below, far_below = special.ndtr(NORMAL), special.ndtr(NORMAL - np.sqrt(2) * abs(t) * ratios[:, None])
+    below = special.ndtr(NORMAL)
+    far_below = special.ndtr(NORMAL - np.sqrt(2) * abs(t) * ratios[:, None])
     # Given the largest mean, the chance that some other one lies further below it than the range.
     with np.errstate(divide="ignore"):
         some = -np.expm1((levels - 1) * np.log1p(-np.minimum(far_below / below, 1)))

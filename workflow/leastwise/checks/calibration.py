@@ -19,20 +19,14 @@ THRESHOLD = 0.05
 
 
 def measured(fit: Fit) -> tuple[float, float]:
-    """The size, and Hosmer and Lemeshow's p. A group's variance is the family's or its own, whichever is
-    more.
-    """
+    """The size, and Hosmer and Lemeshow's p with the larger of each group's own and the family's variance."""
     design, weights, sums = fit.design, fit.design.weights, fit.sums.round(9)
     codes = np.searchsorted(
         np.quantile(sums[:: len(sums) // 50_000 + 1], np.arange(1, GROUPS) / GROUPS), sums
     )
     gaps = np.bincount(codes, weights * fit.residual)
-    variances = np.maximum(
-        *(
-            np.bincount(codes, weights**2 * each)
-            for each in (design.family.variance(fit.fitted), fit.residual**2)
-        )
-    )
+    expected = np.bincount(codes, weights**2 * design.family.variance(fit.fitted))
+    variances = np.maximum(expected, np.bincount(codes, (weights * fit.residual) ** 2))
     events, known = weights @ design.response, variances > 0
     size = np.abs(gaps).sum() / (min(events, len(design) - events) if design.outcomes else events)
     return size, special.chdtrc(max(known.sum() - 2, 1), np.sum(gaps[known] ** 2 / variances[known]))
@@ -57,9 +51,9 @@ def check(stakes: Stakes, curved: list[str]) -> Finding:
         for factor, values in numeric_predictors(fit.design).items()
         if len(np.unique(values[:2000])) > 5
     ]
-    additions = [f"({' + '.join(alone)}) ** 2"] * (len(alone) > 1) + [
-        " + ".join(f"bs({each}, df=4)" for each in numbers)
-    ] * bool(numbers)
+    additions = [f"({' + '.join(alone)}) ** 2"] if len(alone) > 1 else []
+    if numbers:
+        additions.append(" + ".join(f"bs({each}, df=4)" for each in numbers))
     tried = [formula.spelt(add=each) for each in additions] if len(fit.system.kept) <= MOST_MULTIPLIED else []
     finding = replace(finding, reason="miscalibrated", remedy=cure(fit, [*curved, *tried], is_off))
     other = fit.with_formula(finding.remedy["formula"]) if finding.remedy else None

@@ -10,13 +10,11 @@ from leastwise.arrays import Array
 from leastwise.checks.evidence import STRICT_P
 from leastwise.checks.stakes import Stakes, concluded
 from leastwise.estimate.fit import Fit
+from leastwise.estimate.joint import joint_test
 from leastwise.estimate.system import System
 from leastwise.formula.expression import Expression
 from leastwise.formula.terms import Term, columns_of, term_label
-from leastwise.results.checks import (
-    Finding,
-    Tangle,
-)
+from leastwise.results.checks import Finding, Tangle
 
 # GVIF to the power 1/df, which for one column is its variance inflation factor.
 THRESHOLD = 10.0
@@ -112,11 +110,11 @@ def check(stakes: Stakes) -> Finding:
                 finding, status="ok", reason="power", details=Tangle(other.label, [one.label]), remedy=remedy
             )
     tangle = replace(
-        tangle, joint_p=fit.joint_test(columns_named(fit.system, [tangle.term, *tangle.partners])).p
+        tangle, joint_p=joint_test(fit, columns_named(fit.system, [tangle.term, *tangle.partners])).p
     )
     blocks = {each.name for each in stakes.effects.subjects if each.is_block(fit.design)}
     asked = stakes.columns if stakes.focus else set()
-    chances = {label: fit.joint_test(columns_named(fit.system, [label])).p or 0 for label in pair}
+    chances = {label: joint_test(fit, columns_named(fit.system, [label])).p or 0 for label in pair}
     # A term that the data need stays, and the intervals already pay for it.
     spare = [label for label in pair if chances[label] > STRICT_P]
     is_design = any(columns_of(terms[label]) & blocks for label in pair)

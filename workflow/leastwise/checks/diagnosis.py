@@ -14,7 +14,11 @@ from leastwise.checks import (
 )
 from leastwise.checks.stakes import Stakes
 from leastwise.design.spare import Spare
-from leastwise.results.checks import Change, Diagnosis
+from leastwise.results.checks import Change, Diagnosis, Test
+
+# As the report shows them. Those of a family follow.
+ORDER = ("linearity", "equal_variance", "independence", "normality", "influence", "collinearity")
+TESTS = ("reset", "breusch_pagan", "durbin_watson", "shapiro_wilk")
 
 
 def hinge(stakes: Stakes) -> Change | None:
@@ -30,21 +34,22 @@ def hinge(stakes: Stakes) -> Change | None:
 
 
 def run_checks(stakes: Stakes, spare: Spare) -> Diagnosis:
-    fit, findings, tests = stakes.fit, {}, {}
+    fit, findings, tests = stakes.fit, {}, dict.fromkeys(TESTS, Test())
     findings["linearity"], tests["reset"] = linearity.check(stakes)
     curved = [remedy["formula"]] if (remedy := findings["linearity"].remedy) else []
-    spread, shape = (equal_variance, normality) if fit.design.family.is_linear else (dispersion, events)
-    findings["equal_variance"], tests["breusch_pagan"] = spread.check(stakes)
+    if fit.design.family.is_linear:
+        findings["equal_variance"], tests["breusch_pagan"] = equal_variance.check(stakes)
+        findings["normality"], tests["shapiro_wilk"] = normality.check(stakes, curved)
+    else:
+        findings["equal_variance"], findings["normality"] = dispersion.check(stakes), events.check(stakes)
+        findings["calibration"] = calibration.check(stakes, curved)
     findings["independence"], tests["durbin_watson"] = independence.check(stakes, spare, curved)
-    findings["normality"], tests["shapiro_wilk"] = shape.check(stakes, curved)
     findings["influence"] = influence.check(stakes, curved)
     findings["collinearity"] = collinearity.check(stakes)
-    if not fit.design.family.is_linear:
-        findings["calibration"] = calibration.check(stakes, curved)
     if fit.design.family.name == "poisson":
         findings["excess_zeros"] = dispersion.zeros(stakes)
     return Diagnosis(
-        findings,
+        {name: findings[name] for name in (*ORDER, *findings)},
         tests,
         collinearity.gvif(fit),
         influence.influential_rows(fit),

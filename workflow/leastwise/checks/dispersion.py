@@ -7,7 +7,7 @@ from scipy import special
 
 from leastwise.checks.evidence import STRICT_P, unchecked
 from leastwise.checks.stakes import Stakes, concluded
-from leastwise.results.checks import Finding, Test, Zeros
+from leastwise.results.checks import Finding, Zeros
 
 # The factor between the residuals' variance and Poisson's, and the share of rows that are zeros too many.
 THRESHOLD, ZEROS_THRESHOLD = 1.4, 0.05
@@ -22,17 +22,17 @@ def allowed_for(stakes: Stakes, finding: Finding) -> Finding:
     )
 
 
-def check(stakes: Stakes) -> tuple[Finding, Test]:
+def check(stakes: Stakes) -> Finding:
     fit = stakes.fit
     if fit.design.outcomes and fit.design.root_weights is None:
-        return Finding("ok", THRESHOLD, reason="fixed"), Test()
+        return Finding("ok", THRESHOLD, reason="fixed")
     if too_little := unchecked(fit, THRESHOLD):
-        return too_little, Test()
+        return too_little
     size, df = fit.dispersion, fit.df_residual
     chance = 2 * min(special.chdtr(df, df * size), special.chdtrc(df, df * size))
     if 1 / THRESHOLD < size < THRESHOLD or chance >= STRICT_P:
-        return Finding("ok", THRESHOLD, size, "as_family"), Test()
-    return allowed_for(stakes, Finding("ok", THRESHOLD, size, "dispersed")), Test()
+        return Finding("ok", THRESHOLD, size, "as_family")
+    return allowed_for(stakes, Finding("ok", THRESHOLD, size, "dispersed"))
 
 
 def zeros(stakes: Stakes) -> Finding:

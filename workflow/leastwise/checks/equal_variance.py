@@ -9,13 +9,9 @@ from leastwise.arrays import Array
 from leastwise.checks.evidence import STRICT_P, unchecked
 from leastwise.checks.refits import cure, logged_formulas
 from leastwise.checks.stakes import Stakes, concluded
+from leastwise.estimate.factorise import factorise
 from leastwise.estimate.fit import Fit
-from leastwise.estimate.system import factorise
-from leastwise.results.checks import (
-    Finding,
-    Spread,
-    Test,
-)
+from leastwise.results.checks import Finding, Spread, Test
 
 # The factor between an HC3 error and the classical one.
 THRESHOLD = 1.2

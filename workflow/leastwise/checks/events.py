@@ -8,7 +8,7 @@ from leastwise.arrays import Array
 from leastwise.checks.stakes import Stakes, concluded
 from leastwise.design.matrix import Design
 from leastwise.estimate.fit import Fit
-from leastwise.results.checks import Events, Finding, Test
+from leastwise.results.checks import Events, Finding
 
 # Events for each coefficient, and in each level that is asked about.
 THRESHOLD = 5.0
@@ -21,10 +21,9 @@ def rarer(design: Design, codes: Array) -> Array:
 
 
 def after_firth(fit: Fit) -> Fit | None:
-    """His correction for the bias of few events, in one step: each row gains half its leverage of each
-    outcome.
-    """
-    design, half = fit.design, fit.leverage / (2 * fit.design.weights * fit.design.mean_weight)
+    """Firth's correction for few events, in one step: each row gains half its leverage of each outcome."""
+    design = fit.design
+    half = fit.leverage / (2 * fit.design.weights * fit.design.mean_weight)
     if not design.outcomes:
         return fit.refitted(lambda: replace(design, response=design.response + half))
     weights = design.weights * (1 + 2 * half)
@@ -37,7 +36,7 @@ def after_firth(fit: Fit) -> Fit | None:
     return fit.refitted(lambda: changed)
 
 
-def check(stakes: Stakes, curved: list[str]) -> tuple[Finding, Test]:
+def check(stakes: Stakes) -> Finding:
     fit, design = stakes.fit, stakes.fit.design
     total = float(rarer(design, np.zeros(len(design), np.intp))[0])
     size = total / len(fit.system.kept)
@@ -48,10 +47,8 @@ def check(stakes: Stakes, curved: list[str]) -> tuple[Finding, Test]:
     ]
     finding = Finding("ok", THRESHOLD, size, "enough_events", next(iter(thin), Events(total)))
     if total < THRESHOLD:
-        return replace(finding, status="attention", reason="too_few_events"), Test()
+        return replace(finding, status="attention", reason="too_few_events")
     if size >= THRESHOLD and not thin:
-        return finding, Test()
+        return finding
     finding, other = replace(finding, reason="few_events"), after_firth(fit)
-    return concluded(finding, stakes.changes(other)) if other else replace(
-        finding, status="unchecked"
-    ), Test()
+    return concluded(finding, stakes.changes(other)) if other else replace(finding, status="unchecked")

@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from leastwise.checks import dynamic
 from leastwise.checks.evidence import unchecked
 from leastwise.checks.refits import cure
-from leastwise.checks.serial import THRESHOLD, drifts, durbin_watson, on_changes
+from leastwise.checks.serial import THRESHOLD, drifts, durbin_watson, on_changes, serial_p
 from leastwise.checks.stakes import Stakes, concluded
 from leastwise.checks.undeclared import MATERIAL_RATIO, search
 from leastwise.design.spare import Spare
@@ -30,7 +29,7 @@ def in_time(stakes: Stakes) -> Finding:
         return Finding("unchecked", THRESHOLD, reason="tied_times")
     size = abs(correlation := 1 - statistic / 2)
     finding = Finding("ok", THRESHOLD, size, "serial", Serial(correlation))
-    if size < THRESHOLD or 2 * special.ndtr(-size * np.sqrt(len(design))) > SERIAL_P:
+    if size < THRESHOLD or 2 * serial_p(size, len(design)) > SERIAL_P:
         return replace(finding, reason="no_serial" if size < THRESHOLD else "serial_chance")
     if drifts(correlation, len(design)):
         has_trend = design.roles.time in design.formula.uses
@@ -69,11 +68,10 @@ def in_clusters(stakes: Stakes) -> Finding:
         return concluded(replace(finding, reason="one_cluster"), alone)
     if fit.design.roles.second_cluster:
         both = fit.with_errors("cluster").measured(stakes.gradients)
-        finding = replace(finding, size=largest_ratio(stakes, both), reason="two_ways")
+        size = largest_ratio(stakes, both)
+        finding = replace(finding, size=size, reason="two_ways")
         if fit.kind == "cluster":
-            return replace(
-                finding, status="handled" if largest_ratio(stakes, both) >= MATERIAL_RATIO else "ok"
-            )
+            return replace(finding, status="handled" if size >= MATERIAL_RATIO else "ok")
         return concluded(
             replace(finding, reason="other_errors", remedy={"std_errors": "cluster"}), stakes.changes_to(both)
         )

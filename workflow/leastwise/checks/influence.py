@@ -9,10 +9,7 @@ from leastwise.checks.evidence import OUTLYING, unchecked
 from leastwise.checks.refits import cure, logged_formulas
 from leastwise.checks.stakes import Stakes, concluded
 from leastwise.estimate.fit import Fit
-from leastwise.results.checks import (
-    Finding,
-    InfluentialRow,
-)
+from leastwise.results.checks import Finding, InfluentialRow
 
 # How far leaving one row out moves an effect, in the classical errors of the fit without it (DFBETAS).
 THRESHOLD = 1.0

@@ -15,6 +15,7 @@ from leastwise.checks.stakes import Stakes, concluded
 from leastwise.checks.waves import Wave, waves
 from leastwise.design.factors import Category
 from leastwise.estimate.fit import Fit
+from leastwise.estimate.joint import explained, joint_test
 from leastwise.formula.expression import Expression
 from leastwise.formula.terms import columns_of
 from leastwise.results.checks import Curve, Finding, Test
@@ -39,7 +40,9 @@ def spline_p(fit: Fit, factor: Expression, df: int) -> float:
     new = [at for at, name in enumerate(other.system.names) if name not in fit.system.names] if other else []
     if not (other and new):
         return 1
-    return 0 if other.df_residual and not other.has_noise else float(np.fmin(other.joint_test(new).p or 0, 1))
+    return (
+        0 if other.df_residual and not other.has_noise else float(np.fmin(joint_test(other, new).p or 0, 1))
+    )
 
 
 def is_confirmed(fit: Fit, shape: Bend | Wave) -> bool:
@@ -130,7 +133,7 @@ def defies_one_figure(stakes: Stakes, curve: Curve, share: float) -> bool:
         at for term, places in terms if term and (not columns or columns_of(term) & columns) for at in places
     ]
     squares = fit.solution.residual @ fit.solution.residual
-    return not own or bool(share * squares > SLIGHT_CURVE * fit.explained(own))
+    return not own or bool(share * squares > SLIGHT_CURVE * explained(fit, own))
 
 
 def with_ends(stakes: Stakes, curve: Curve, other: Fit) -> Curve:

@@ -10,11 +10,7 @@ from leastwise.checks.evidence import OUTLYING, STRICT_P, unchecked
 from leastwise.checks.refits import cure, logged_formulas
 from leastwise.checks.stakes import Stakes, concluded
 from leastwise.estimate.fit import Fit
-from leastwise.results.checks import (
-    Finding,
-    Shape,
-    Test,
-)
+from leastwise.results.checks import Finding, Shape, Test
 from leastwise.results.effects import Estimate
 
 # One less the squared correlation in the Q-Q plot.

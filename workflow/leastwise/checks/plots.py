@@ -118,7 +118,9 @@ def binned_residuals(fit: Fit) -> BinnedResiduals:
 
 
 def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlots | None:
-    design, linearity, is_linear = fit.design, diagnosis.checks["linearity"], fit.design.family.is_linear
+    design = fit.design
+    linearity = diagnosis.checks["linearity"]
+    is_linear = fit.design.family.is_linear
     if not fit.has_noise or (not is_linear and (len(design) < 10 or not fit.df_residual)):
         return None
     is_bent = is_linear and linearity.reason != "straight"
@@ -129,6 +131,7 @@ def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlot
     weighted = design.weighted(fit.residual.copy())
     time = design.table.columns[design.roles.time] if design.roles.time else None
     times = None if time is None else time.codes if time.values is None else time.values
+    in_time = shown if design.roles.is_private else few
     return ResidualPlots(
         rows=row_residuals(fit, weighted, shown) if is_linear else None,
         binned=None if is_linear else binned_residuals(fit),
@@ -136,9 +139,7 @@ def residual_plots(fit: Fit, diagnosis: Diagnosis, shown: Array) -> ResidualPlot
         cook_contour=cook_contour(float(fit.own_leverage.max()), len(fit.estimate)),
         partial=partial_residuals(fit, bent[:MOST_PARTIAL], shown),
         time=design.roles.time,
-        in_time=None
-        if times is None
-        else points_of(fit, times, weighted, shown if design.roles.is_private else few, with_trend=False),
+        in_time=None if times is None else points_of(fit, times, weighted, in_time, with_trend=False),
         autocorrelations=diagnosis.autocorrelations,
         chance_correlation=1.96 / np.sqrt(len(weighted)),
     )

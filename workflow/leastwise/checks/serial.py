@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from leastwise.arrays import Array, Rows
 from leastwise.checks.stakes import Stakes
@@ -12,6 +13,11 @@ from leastwise.results.checks import Change
 
 # The correlation of each residual with the one before, as 1 - DW/2.
 THRESHOLD = 0.2
+
+
+def serial_p(correlation: float, rows: int) -> float:
+    """One-sided, for independent rows."""
+    return float(special.ndtr(-correlation * np.sqrt(rows)))
 
 
 def drifts(correlation: float, rows: int) -> bool:
@@ -27,9 +33,8 @@ class Changes(Design):
 
     def block(self, rows: Rows, spare: int = 0) -> Array:
         block = super().block(rows, spare)
-        block[:, self.constant_columns : len(self.names)] -= self.earlier.block(rows)[
-            :, self.constant_columns :
-        ]
+        varying = slice(self.constant_columns, len(self.names))
+        block[:, varying] -= self.earlier.block(rows)[:, varying]
         return block
 
 
@@ -59,11 +64,9 @@ def in_order(fit: Fit) -> tuple[Array, Array] | None:
         order = np.argsort(clusters, kind="stable")
         times, clusters, residual = times[order], clusters[order], residual[order]
     neighbours = clusters[1:] == clusters[:-1]
-    return (
-        None
-        if not neighbours.any() or np.any(neighbours & (times[1:] == times[:-1]))
-        else (residual, clusters)
-    )
+    if not neighbours.any() or np.any(neighbours & (times[1:] == times[:-1])):
+        return None
+    return residual, clusters
 
 
 def durbin_watson(fit: Fit) -> float | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse, special
 
 from leastwise.answers.subjects import NAMES_A_BLOCK, NAMES_A_TIME
 from leastwise.arrays import Array
-from leastwise.checks.serial import THRESHOLD
+from leastwise.checks.serial import THRESHOLD, serial_p
 from leastwise.checks.stakes import Stakes, excludes_zero
 from leastwise.dataset.table import Column
 from leastwise.design.factors import Category
@@ -21,12 +22,14 @@ FEWEST_CLUSTERS, MOST_TERM_LEVELS, MOST_FIGURES, MOST_TRIED = 6, 60, 20, 2
 # The share of the residual variance that lies between the groups.
 LEAST_SHARE = 0.02
 
+type Role = Literal["reversal", "term", "cluster", "time"]
+
 
 @dataclass(frozen=True)
 class Suspect:
     """To be tried as a term, as clusters, or as the time. No column means the file's own order."""
 
-    role: Literal["reversal", "term", "cluster", "time"]
+    role: Role
     column: str | None
     size: float
     groups: int = 0
@@ -51,9 +54,8 @@ class Grouping:
         inside = max(np.sum(self.within(residual) ** 2), 1e-300)
         statistic = (count * residual.var() - inside) / (groups - 1) / (inside / (count - groups))
         typical = (count - self.sizes @ self.sizes / count) / (groups - 1)
-        return (statistic - 1) / (statistic + typical - 1), special.fdtrc(
-            groups - 1, count - groups, max(statistic, 0)
-        )
+        p = special.fdtrc(groups - 1, count - groups, max(statistic, 0))
+        return (statistic - 1) / (statistic + typical - 1), p
 
     def inflation(self, scores: Array) -> tuple[float, float]:
         """The most that a variance grows when scores add up by group, and its p."""
@@ -66,7 +68,7 @@ class Grouping:
 def persistence(residual: Array) -> float:
     """The correlation of neighbours, or zero if it is slight or may be chance."""
     correlation = 1 - np.sum(np.diff(residual) ** 2) / (2 * residual @ residual or 1)
-    is_real = special.ndtr(-correlation * np.sqrt(len(residual))) < CHANCE
+    is_real = serial_p(correlation, len(residual)) < CHANCE
     return float(correlation) if correlation >= THRESHOLD and is_real else 0
 
 
@@ -140,10 +142,8 @@ class Search:
 
     def may_reverse(self, grouping: Grouping) -> bool:
         """Whether an effect within the groups is at most half of what it is overall."""
-        inside, lengths = (
-            grouping.within(self.pulls),
-            np.sum(self.stakes.directions[:MOST_FIGURES] ** 2, axis=1),
-        )
+        inside = grouping.within(self.pulls)
+        lengths = np.sum(self.stakes.directions[:MOST_FIGURES] ** 2, axis=1)
         spread = np.sum(inside**2, axis=0)
         shifts = lengths * (self.residual @ inside) / np.where(spread > 1e-9 * lengths, spread, np.inf)
         figures = zip(self.stakes.reported, shifts, strict=False)
@@ -166,25 +166,23 @@ class Search:
         few = (each for each in found if len(each.sizes) <= MOST_TERM_LEVELS)
         return sorted(few, key=lambda each: -self.alike[each.name])
 
+    def suspect(self, role: Role, grouping: Grouping) -> Suspect:
+        return Suspect(role, grouping.name, self.alike.get(grouping.name, 0), len(grouping.sizes))
+
     def reversals(self) -> list[Suspect]:
         likely = (each for each in self.possible_terms if self.may_reverse(each))
         groups = (
             each for each in likely if len(each.sizes) < FEWEST_CLUSTERS or not self.is_measurement(each)
         )
-        return [Suspect("reversal", each.name, self.alike[each.name], len(each.sizes)) for each in groups][
-            :MOST_TRIED
-        ]
+        return [self.suspect("reversal", each) for each in islice(groups, MOST_TRIED)]
 
     def clusters(self) -> list[Suspect]:
         scores, found = self.pulls * self.residual[:, None], []
         for each in (each for each in self.groupings if len(each.sizes) >= FEWEST_CLUSTERS):
             ratio, p = each.inflation(scores)
-            if (each.name in self.alike or p < CHANCE / len(self.groupings)) and not self.is_measurement(
-                each
-            ):
-                found.append(
-                    (p, -ratio, Suspect("cluster", each.name, self.alike.get(each.name, 0), len(each.sizes)))
-                )
+            is_clear = each.name in self.alike or p < CHANCE / len(self.groupings)
+            if is_clear and not self.is_measurement(each):
+                found.append((p, -ratio, self.suspect("cluster", each)))
         return [each[2] for each in sorted(found, key=lambda each: each[:2])[:MOST_TRIED]]
 
     @cached_property
@@ -216,7 +214,7 @@ class Search:
         for each in self.possible_terms:
             # The file is sorted by this column, and is no series.
             if len(each.sizes) < FEWEST_CLUSTERS and not persistence(each.within(self.residual)):
-                return [Suspect("term", each.name, self.alike[each.name], len(each.sizes))]
+                return [self.suspect("term", each)]
         counters = (name for name, order in self.orders.items() if np.all(np.diff(order) > 0))
         ranked = sorted(counters, key=lambda name: (not self.is_time(name), name in design.formula.uses))
         return [Suspect("time", next(iter(ranked), None), size)]

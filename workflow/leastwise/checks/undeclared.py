@@ -25,7 +25,8 @@ ROW_NUMBER = "\nrow"
 
 
 def has_grown(change: Change) -> bool:
-    ratio, df = change.after.std_error / (change.before.std_error or np.nan), change.after.df
+    ratio = change.after.std_error / (change.before.std_error or np.nan)
+    df = change.after.df
     return bool(ratio > MATERIAL_RATIO and special.chdtrc(df, df * ratio**2) < RATIO_CHANCE)
 
 
@@ -71,7 +72,8 @@ def tried(stakes: Stakes, suspect: Suspect, spare: Spare) -> Finding | None:
     if not (other := allowing(fit, remedy, column)) or not other.has_noise or other.system.separation:
         return None
     details = Structure(suspect.column, other.clusters if role == "cluster" else suspect.groups)
-    finding, changes = Finding("ok", THRESHOLD, suspect.size, f"found_{role}", details), stakes.changes(other)
+    finding = Finding("ok", THRESHOLD, suspect.size, f"found_{role}", details)
+    changes = stakes.changes(other)
     finding = replace(finding, remedy=remedy if suspect.column else None)
     if role in ("reversal", "term"):
         changes = [each for each in changes if role == "term" or each.kind == "reverses"]

@@ -53,16 +53,12 @@ def describe_file(settings: Settings) -> str:
 def described(column: Column) -> list[str]:
     gaps = column.gaps
     if column.kind == "labels" or column.values is None:
-        kind, examples = (
-            f"text, {counted(len(column.levels), 'level')}",
-            [quoted(level, 24) for level in column.levels[:3]],
-        )
+        kind = f"text, {counted(len(column.levels), 'level')}"
+        examples = [quoted(level, 24) for level in column.levels[:3]]
     else:
         first = list(dict.fromkeys(column.values[~gaps][:100].tolist()))[:3]
-        kind, examples = (
-            column.kind,
-            [date_text(value) if column.kind == "dates" else f"{value:.10g}" for value in first],
-        )
+        kind = column.kind
+        examples = [date_text(value) if column.kind == "dates" else f"{value:.10g}" for value in first]
     return ["empty" if gaps.all() else kind, f"{gaps.sum():,}", ", ".join(examples)]
 
 

@@ -72,7 +72,8 @@ class Delimited:
             records = self.first_records(separator, (self.settings.header_row or 0) + grid.HEADER_SEARCH_ROWS)
             if (guess := grid.guess_header(records, wanted, self.settings)) is None:
                 return 0, False, False, 0
-            width, below = len(records[guess.index]), [record for record in records[guess.index :] if record]
+            width = len(records[guess.index])
+            below = [record for record in records[guess.index :] if record]
             agreement = sum(len(record) - width in (0, 1) for record in below) / len(below)
             # A title such as "sales by region" has a wanted name too, when split at its spaces.
             found = guess.names_found if separator != " " or agreement > 0.9 else 0

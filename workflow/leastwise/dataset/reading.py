@@ -117,10 +117,8 @@ def read_table(
     body = source.read(sorted({*places.values(), *captions}), as_text, enough)
     if len(body.rows) > enough:
         first = body.rows <= enough
-        body.rows, body.columns = (
-            body.rows[first],
-            {at: each.take(first) for at, each in body.columns.items()},
-        )
+        body.rows = body.rows[first]
+        body.columns = {at: each.take(first) for at, each in body.columns.items()}
     drop_repeated_headers(body, header.names)
     if not len(body.rows):
         raise InputError(f"{header.file} has a header and no rows.", "Put the data below the column names.")

@@ -68,10 +68,8 @@ def linked_parts(archive: zipfile.ZipFile, book: str) -> dict[str, str]:
 
 
 def in_xlsx(archive: zipfile.ZipFile, sheet: str, columns: Collection[int]) -> Marks:
-    book, parts = (
-        ElementTree.fromstring(archive.read("xl/workbook.xml")),
-        linked_parts(archive, "workbook.xml"),
-    )
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    parts = linked_parts(archive, "workbook.xml")
     link = next(attribute(each, "id") for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
     percent: set[int] = set()
     if parts.get("styles") in archive.namelist():
@@ -186,7 +184,10 @@ def binary_text(record: bytes, at: int) -> tuple[str, int]:
 
 
 def in_xlsb(archive: zipfile.ZipFile, sheet: str, columns: Collection[int]) -> Marks:
-    parts, formats, styles, marks = linked_parts(archive, "workbook.bin"), {}, list[int](), Marks()
+    parts = linked_parts(archive, "workbook.bin")
+    formats = {}
+    styles = list[int]()
+    marks = Marks()
     for kind, record in binary_records(archive.read(parts["styles"]) if "styles" in parts else b""):
         if kind == NUMBER_FORMAT:
             formats[struct.unpack_from("<H", record)[0]] = binary_text(record, 2)[0]

@@ -69,7 +69,8 @@ class Column:
         levels, later = self.levels, other.codes
         if later is not None and other.levels != levels:
             places = {level: place for place, level in enumerate(dict.fromkeys(levels + other.levels))}
-            levels, later = list(places), np.array([*map(places.get, other.levels), -1])[later]
+            levels = list(places)
+            later = np.array([*map(places.get, other.levels), -1])[later]
         pairs = ((self.values, other.values), (self.codes, later))
         values, codes = (None if a is None or b is None else np.concatenate([a, b]) for a, b in pairs)
         return replace(self, values=values, codes=codes, levels=levels, instants=None)

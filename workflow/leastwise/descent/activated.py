@@ -1,6 +1,4 @@
-"""The loss of a neuron with an activation. Every step reads all the rows, and the curvature changes on the
-way.
-"""
+"""The loss of a neuron with an activation. Every step reads all the rows, and the curvature changes."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -70,7 +68,8 @@ class Activated(Surface):
         return max(self.system.design.sweep(longest, "Measuring the rows"))
 
     def slope(self, weights: Array) -> tuple[float, Array]:
-        system, (loss, gradient, _) = self.system, self.likelihood.at(self.as_scaled(weights))
+        system = self.system
+        loss, gradient, _ = self.likelihood.at(self.as_scaled(weights))
         if self.standardised:
             return loss, gradient
         return loss, gradient * system.scale + (gradient * system.scale) @ system.constant * system.shift

@@ -60,11 +60,9 @@ def fastest_rate(surface: Surface, start: Array, tolerance: float) -> float:
     """Of the plain rule. The textbook's 2/(Λ + λ) is too high for a stop that looks at the gradient."""
     from scipy.optimize import minimize_scalar
 
-    needed, textbook, limit = (
-        steps_by_rate(surface, start, tolerance),
-        tuned(surface, "plain").rate,
-        2 / surface.steepest,
-    )
+    needed = steps_by_rate(surface, start, tolerance)
+    textbook = tuned(surface, "plain").rate
+    limit = 2 / surface.steepest
     if surface.condition < 1.01 or needed(textbook, 0) == MOST_STEPS:
         return textbook
     found = minimize_scalar(

@@ -107,10 +107,8 @@ def train(
             change, state = current.update(gradient, state)
             weights, step = weights + change, step + 1
         steps, losses, path = (np.array(each) for each in zip(*history, strict=True))
-        losses, path = (
-            losses * surface.unit**2 * surface.system.design.mean_weight,
-            surface.in_data_units(path),
-        )
+        losses = losses * surface.unit**2 * surface.system.design.mean_weight
+        path = surface.in_data_units(path)
     path[0] = start
     return Run(
         optimizer.name,

@@ -50,9 +50,7 @@ def convergence(training: Training, fit: Fit) -> Convergence:
 
 
 def excess_loss(trial: Trial, fit: Fit) -> Line:
-    """A line's is computed from the distance, because subtracting two nearly equal losses leaves only
-    rounding.
-    """
+    """A line's comes from the distance, since two nearly equal losses differ by rounding alone."""
     if not fit.design.family.is_linear:
         least = fit.deviance / (2 * len(fit.system))
         return trial.run.steps, np.maximum(trial.run.losses - least, 1e-14 * least)
@@ -67,7 +65,8 @@ def plane(training: Training, fit: Fit) -> Plane | None:
     if len(pair := training.telling_columns) < 2 or not fit.design.family.is_linear:
         return None
     angles = np.linspace(0, 2 * np.pi, 73)
-    circle, loadings = np.stack([np.cos(angles), np.sin(angles)]), fit.solution.loadings[pair]
+    circle = np.stack([np.cos(angles), np.sin(angles)])
+    loadings = fit.solution.loadings[pair]
     contour = fit.scaled_sigma * np.linalg.qr(loadings.T, mode="r").T @ circle
     region = None
     lengths = np.linalg.norm(loadings, axis=1)[:, None]

@@ -77,11 +77,9 @@ class Trainer:
         return Pacing(surface, self.settings.tolerance, retune if optimizer.is_retuned else None)
 
     def asked_for(self) -> tuple[Surface, Optimizer]:
-        surface, name, typed = (
-            self.surfaces[self.settings.scale],
-            self.settings.optimizer,
-            self.settings.learning_rate,
-        )
+        surface = self.surfaces[self.settings.scale]
+        name = self.settings.optimizer
+        typed = self.settings.learning_rate
         rate = None if isinstance(typed, str) else typed * rate_unit(surface, name)
         return surface, self.optimizer(surface, name, rate)
 
@@ -116,7 +114,9 @@ class Trainer:
 
     def first_step(self) -> FirstStep:
         surface, optimizer = self.asked_for()
-        system, start, shown = surface.system, surface.from_data_units(self.start), slice(WORKED_TERMS)
+        system = surface.system
+        start = surface.from_data_units(self.start)
+        shown = slice(WORKED_TERMS)
         gradient = surface.slope(start)[1]
         with np.errstate(over="ignore"):
             after = start + optimizer.update(gradient, optimizer.state)[0]

@@ -56,7 +56,8 @@ def surfaces_of(system: System) -> dict[bool, Surface]:
 
 def train_neuron(system: System, settings: Descent) -> Training:
     trainer, width = Trainer.of(surfaces_of(system), settings), len(system.kept)
-    surfaces, main = trainer.surfaces, trainer.finished(*trainer.asked_for(), settings.max_steps)
+    surfaces = trainer.surfaces
+    main = trainer.finished(*trainer.asked_for(), settings.max_steps)
     standard, is_quadratic = surfaces[True], surfaces[True].is_quadratic
     # Where the curvature changes, what counts is that at the end.
     end = main.run.path[np.nanargmin(main.run.losses)]

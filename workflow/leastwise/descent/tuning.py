@@ -50,7 +50,8 @@ def tuned(
     """An automatic rate takes the loss to be `caution` times as steep as it is here."""
     steepest = surface.steepest * caution
     flattest = max(surface.flattest, steepest / WORST_CONDITION)
-    zeros, limit = np.zeros(len(surface.system.kept)), 2 / steepest if surface.is_quadratic else None
+    zeros = np.zeros(len(surface.system.kept))
+    limit = 2 / steepest if surface.is_quadratic else None
     if name == "plain":
         rate = rate or 2 / (steepest + flattest)
         return Optimizer(name, rate, 0, limit, partial(optimizers.plain, rate=rate), None)
@@ -61,7 +62,8 @@ def tuned(
         stride = rate or 1 / (
             steepest + caution * surface.longest_row * (count - size) / (size * max(count - 1, 1))
         )
-        period, batches = min(math.ceil(count / size), LONGEST_PERIOD), batches_of(surface, size, seed)
+        period = min(math.ceil(count / size), LONGEST_PERIOD)
+        batches = batches_of(surface, size, seed)
 
         def update(gradient: Array, anchor: optimizers.Anchor) -> tuple[Array, optimizers.Anchor]:
             change = partial(surface.batch_change, *next(batches))

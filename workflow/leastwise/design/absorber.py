@@ -50,7 +50,8 @@ class Absorber:
     @cached_property
     def shares(self) -> Any:
         """Of each first level's weight, in each of the other levels."""
-        count, weights = len(self.others), np.ones(len(self.first)) if self.weights is None else self.weights
+        count = len(self.others)
+        weights = np.ones(len(self.first)) if self.weights is None else self.weights
         cells = np.tile(self.first, count), np.concatenate([self.first[:0], *self.others])
         shape = self.sizes[0], sum(self.sizes[1:])
         return sparse.csr_array((np.tile(weights / self.totals[self.first], count), cells), shape)
@@ -66,14 +67,14 @@ class Absorber:
         moves = np.diff(self.shares.indptr) > len(self.others)
         rows = np.flatnonzero(moves[self.first])
         roots = np.ones(len(rows)) if self.weights is None else np.sqrt(self.weights[rows])
-        columns, count = np.array([each[rows] for each in self.others], np.intp).T.ravel(), len(self.others)
+        columns = np.array([each[rows] for each in self.others], np.intp).T.ravel()
+        count = len(self.others)
         dummies = sparse.csr_array(
             (np.repeat(roots, count), columns, count * np.arange(len(rows) + 1)),
             (len(rows), self.shares.shape[1]),
         )
-        return (dummies.T @ dummies).tocsr(), sparse.diags_array(np.sqrt(self.totals[moves])) @ self.shares[
-            moves
-        ]
+        crossed = sparse.diags_array(np.sqrt(self.totals[moves])) @ self.shares[moves]
+        return (dummies.T @ dummies).tocsr(), crossed
 
     @cached_property
     def inverse_diagonal(self) -> Array:
@@ -141,7 +142,8 @@ class Absorber:
         return first, others
 
     def remove_from_some(self, columns: Array) -> tuple[Array, Array]:
-        means, sums = np.empty((self.sizes[0], len(columns))), np.zeros((self.shares.shape[1], len(columns)))
+        means = np.empty((self.sizes[0], len(columns)))
+        sums = np.zeros((self.shares.shape[1], len(columns)))
         squares = np.empty(len(columns))
         for place, column in enumerate(columns):
             means[:, place] = own = np.bincount(self.first, self.weighted(column)) / self.totals
@@ -183,8 +185,7 @@ class Absorber:
                 direction += scaled
                 progress.show(f"iteration {iteration:,}")
         raise InputError(
-            f"Absorbing the effects did not converge in {MOST_ITERATIONS:,} iterations, so there is no "
-            f"result.",
+            f"Absorbing the effects did not converge in {MOST_ITERATIONS:,} rounds, so there is no result.",
             "Their levels are linked by too few rows. Absorb fewer, or keep the well connected rows with "
             "`where`.",
         )

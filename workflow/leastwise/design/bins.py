@@ -27,7 +27,6 @@ def bin_order(x: Array) -> Array:
 def binned(x: Array, y: Array, weights: Array | None = None) -> Points:
     known, weights = np.isfinite(x + y), np.ones(len(x)) if weights is None else weights
     most = int(np.clip(np.sqrt(len(x)), 8, MOST_BINS))
-    x, y, weights = bin_means(
-        bin_order(x[known]), np.column_stack([x * weights, y * weights, weights])[known], most
-    ).T
+    weighted = np.column_stack([x * weights, y * weights, weights])[known]
+    x, y, weights = bin_means(bin_order(x[known]), weighted, most).T
     return Points(x / weights, y / weights, np.zeros(len(x), int))

@@ -42,17 +42,16 @@ class Part:
         return all(isinstance(values[factor], Numeric) for factor, _ in self.factors)
 
     def entries(self, values: dict[Expression, Values]) -> Iterator[tuple[Any, Any]]:
-        """For each product of its numeric columns: which of its columns that goes to in each row, and its
-        value.
-        """
+        """For each product of its numeric columns: the column that it goes to in each row, and its value."""
         place: Any = 0
         stride, fixed, numeric = 1, list[Array](), list[list[tuple[int, Array]]]()
         for (factor, reduced), size in zip(self.factors, self.sizes(values), strict=True):
             if isinstance(own := values[factor], Category):
-                fixed += [own.codes != own.reference] * reduced
-                place = place + stride * np.maximum(
-                    own.codes - (own.codes >= own.reference) * reduced, 0
-                ).astype(np.intp)
+                codes = own.codes
+                if reduced:
+                    fixed.append(codes != own.reference)
+                    codes = codes - (codes >= own.reference)
+                place = place + stride * np.maximum(codes, 0).astype(np.intp)
             else:
                 numeric.append([(stride * key, column) for key, column in enumerate(own.columns.values())])
             stride *= size
@@ -80,7 +79,7 @@ def factor_names(label: str, values: Values, reduced: bool) -> list[str]:
 
 def parts_of(formula: Formula, values: dict[Expression, Values]) -> list[Part]:
     """The parts in order, but with the one that makes up the constant first."""
-    terms: list[Term] = [()] * (formula.intercept or bool(formula.absorbed)) + formula.terms
+    terms: list[Term] = [(), *formula.terms] if formula.intercept or formula.absorbed else formula.terms
 
     def numbers_in(term: Term) -> frozenset[Expression]:
         return frozenset(factor for factor in term if isinstance(values[factor], Numeric))

@@ -12,7 +12,8 @@ from leastwise.formula.expression import Expression
 
 def with_columns(table: Table, derived: dict[str, Expression], timeline: Timeline | None = None) -> Table:
     """With a timeline those that have lags, and without one the others."""
-    evaluator, columns = Evaluator(table, earlier=timeline.earlier if timeline else None), dict(table.columns)
+    evaluator = Evaluator(table, earlier=timeline.earlier if timeline else None)
+    columns = dict(table.columns)
     for name, expression in derived.items():
         if expression.has_lags == bool(timeline) and expression.uses.keys() <= table.columns.keys():
             value = evaluator.value(expression)

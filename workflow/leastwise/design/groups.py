@@ -74,7 +74,7 @@ def divided(model: Model, rivals: dict[str, str]) -> Division:
         raise InputError(
             f"No level of {quoted(by)} in {table.file} has rows to fit.", "See `where` and `private`."
         )
-    notes = [f"{left_out(empty)}: {by} is empty."] * bool(empty)
+    notes = [f"{left_out(empty)}: {by} is empty."] if empty else []
     if hidden := count - len(shown):
         notes.append(
             f"For `private`, no report is made of {counted(hidden, 'group')} with fewer than five rows."

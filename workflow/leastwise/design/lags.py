@@ -83,9 +83,7 @@ def placed(table: Table, time: str, unit: str | None, rows: Array) -> Timeline:
 
 
 def timeline_of(table: Table, formula: Formula, roles: Roles, choices: list[Array]) -> Timeline:
-    """Of the first of these sets of rows in which a cluster, or else an absorbed column, tells the series
-    apart.
-    """
+    """Of the first of these sets of rows in which a cluster or an absorbed column tells the series apart."""
     if not roles.time:
         raise InputError(
             "lag and diff need to know the order of the rows.", "Set `time`, and for a panel `cluster`."

@@ -211,11 +211,9 @@ class Design:
 
     def raw_block(self, rows: Rows, spare: int = 0) -> Array:
         columns = np.empty((sum(self.widths) + spare, len(self.response[rows])))
-        start = 0
-        for part, width in zip(self.parts, self.widths, strict=True):
-            if width:
-                self.fill(columns[start : start + width], part, rows)
-            start += width
+        for part, span in zip(self.parts, self.spans, strict=True):
+            if span.stop > span.start:
+                self.fill(columns[span], part, rows)
         return columns.T
 
     def fill(self, columns: Array, part: Part, rows: Rows) -> None:
@@ -247,15 +245,10 @@ class Design:
 
     def times_coefficients(self, coefficients: Array) -> Array:
         """For all the rows, without building them."""
-        return np.asarray(
-            sum(
-                (
-                    part.times(coefficients[span], self.values)
-                    for part, span in zip(self.parts, self.spans, strict=True)
-                ),
-                np.zeros(len(self)),
-            )
-        )
+        sums = np.zeros(len(self))
+        for part, span in zip(self.parts, self.spans, strict=True):
+            sums += part.times(coefficients[span], self.values)
+        return sums
 
     def sweep[Result](self, work: Callable[[slice], Result], label: str) -> Iterator[Result]:
         """Apply `work` to each block of rows, in order."""

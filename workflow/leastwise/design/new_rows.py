@@ -67,13 +67,9 @@ def new_table(predict: Predict, model: Model, sample: Sample, all_levels: list[s
     names = [*needed, *predict.keep]
     source, read = opened_likewise(predict, model, sample, names)
     header = source.header
+    present = {name: use for name, use in formula.in_file(asked).items() if header.has(name)}
     needed = merged_uses(
-        needed,
-        {
-            name: use
-            for name, use in formula.in_file(asked).items()
-            if header.has(name) and name not in formula.response.uses
-        },
+        needed, {name: use for name, use in present.items() if name not in formula.response.uses}
     )
     predictors = list(needed)
     if roles.weights and header.has(roles.weights):
@@ -96,8 +92,9 @@ def new_table(predict: Predict, model: Model, sample: Sample, all_levels: list[s
         )
     spelt, refused = {name: header.resolve(name) for name in uses}, dict[str, InputError]()
     reading = read_table(source, {spelt[name]: use for name, use in uses.items()}, read, refused)
-    for name in (name for name in needed if spelt[name] in refused):
-        raise refused[spelt[name]]
+    for name in needed:
+        if spelt[name] in refused:
+            raise refused[spelt[name]]
     columns = {
         name: replace(reading.table.columns[own], name=name)
         for name, own in spelt.items()

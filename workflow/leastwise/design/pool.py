@@ -89,15 +89,14 @@ def read_pool(
         needs[MAIN], where.uses if where else {}, {roles.by: Use(labels=True)} if roles.by else {}
     )
     spare = choose_spare(source, file_uses(formulas[MAIN], roles)) if choose_spare else []
-    uses, refused = (
-        dict.fromkeys(spare, Use(natural=True)) | merged_uses(*needs.values()),
-        dict[str, InputError](),
-    )
+    uses = dict.fromkeys(spare, Use(natural=True)) | merged_uses(*needs.values())
+    refused = dict[str, InputError]()
     reading = read_table(source, uses, model.read, refused, aside=uses.keys() - needs[MAIN])
     for name, columns in needs.items():
         with in_formula(name):
-            for column in filter(refused.__contains__, columns):
-                raise refused[column]
+            for column in columns:
+                if column in refused:
+                    raise refused[column]
     is_total, evaluator = np.zeros(len(reading.table), bool), Evaluator(reading.table)
     is_total[list(reading.totals.found)] = True
     passes = evaluator.truth(where) if where else np.broadcast_to(1.0, len(is_total))

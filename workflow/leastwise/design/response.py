@@ -42,8 +42,7 @@ def outcomes_of(formula: Formula, evaluator: Evaluator, roles: Roles) -> Outcome
             f"{listing(map(quoted, levels))}. Row {table.rows[np.argmax(codes == rarest)]} has "
             f"{quoted(levels[rarest])}.",
             "Leave the others out with `where`, or compare, as in I(y > 0). Give shares as a row of 0 "
-            "and a row "
-            "of 1, with their counts as `weights`.",
+            "and a row of 1, with their counts as `weights`.",
         )
     if len(levels) < 2:
         raise never_varies(whose)

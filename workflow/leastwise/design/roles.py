@@ -31,9 +31,7 @@ class Roles:
         return [name for name in (self.weights, *self.clusters, self.time, self.by) if name]
 
     def for_formula(self, formula: Formula, main: Formula) -> "Roles":
-        """Without a cluster, the first absorbed column is one. A rival that has none takes the main
-        formula's.
-        """
+        """Without a cluster, the first absorbed column is one: the formula's own, or else the main one's."""
         candidates = [*formula.absorbed, *(each for each in main.absorbed[:1] if not each.derived)]
         return replace(self, cluster=candidates[0].label) if candidates and not self.cluster else self
 

@@ -157,9 +157,8 @@ def informative_rows(table: Table, formula: Formula, roles: Roles, kept: Array, 
     while True:
         together = without_singletons(table, formula, kept) if formula.absorbed else kept.copy()
         alone, kept = alone + int(kept.sum() - together.sum()), together
-        if not (
-            small := in_small_cells(table.where(kept), formula) if roles.is_private and kept.any() else {}
-        ):
+        small = in_small_cells(table.where(kept), formula) if roles.is_private and kept.any() else {}
+        if not small:
             break
         is_small = np.any(list(small.values()), axis=0)
         kept[np.flatnonzero(kept)[is_small]] = False

@@ -27,13 +27,13 @@ def without_singletons(table: Table, formula: Formula, kept: Array) -> Array:
 def refuse_instruments(table: Table, formula: Formula) -> None:
     """R's ivreg puts instruments after the bar, with the other predictors again."""
     for name in formula.absorbed_uses:
-        column, terms = table.columns[name], [term for term in formula.terms if name in columns_of(term)]
+        column = table.columns[name]
+        terms = [term for term in formula.terms if name in columns_of(term)]
         if column.kind == "numbers" and len(formula.absorbed) > 1 and [len(term) for term in terms] == [1]:
             raise no_instruments()
         levels = column.levels
-        if len(levels) > len(table) / 2 and any(
-            "." in each and PLAIN_NUMBER.fullmatch(each) for each in levels[:20]
-        ):
+        has_fractions = any("." in each and PLAIN_NUMBER.fullmatch(each) for each in levels[:20])
+        if has_fractions and len(levels) > len(table) / 2:
             raise InputError(
                 f"{quoted(name)} holds measurements, and after | come columns that mark groups.",
                 "Move it before the |. If it is an instrument, those are not supported.",

@@ -41,7 +41,8 @@ class SparseRows:
         for row, (part, place, own) in enumerate(entries):
             column = renumbered[place]
             if part.is_dense(design.values):
-                own, offsets[column] = own - shift[column], 0 if column >= 0 else offsets[column]
+                own = own - shift[column]
+                offsets[column] = 0 if column >= 0 else offsets[column]
             places[row], values[row] = np.maximum(column, 0), own * (column >= 0)
         return cls(places, design.weighted(values.T).T, offsets)
 
@@ -87,7 +88,8 @@ class SparseRows:
 
     def quadratic(self, middle: Array) -> Array:
         """z · middle · z for each centred row z."""
-        wide, pairs = self.widened(self.widened(middle).T), list(zip(self.places, self.values, strict=True))
+        wide = self.widened(self.widened(middle).T)
+        pairs = list(zip(self.places, self.values, strict=True))
         return np.asarray(
             sum(one * sum(wide[first, second] * other for second, other in pairs) for first, one in pairs)
         )

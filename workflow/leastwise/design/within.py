@@ -35,13 +35,10 @@ class Within:
     @classmethod
     def of(cls, columns: Array, table: Table, names: list[str], weights: Array | None) -> Self:
         """`columns` has a row for each, and is overwritten."""
-        sets = dict(
-            sorted(
-                ((name, table.columns[name].categories()) for name in names),
-                key=lambda each: -len(each[1][1]),
-            )
-        )
-        absorber, count = Absorber.of([codes for codes, _ in sets.values()], weights), len(table)
+        sets = {name: table.columns[name].categories() for name in names}
+        sets = dict(sorted(sets.items(), key=lambda each: -len(each[1][1])))
+        absorber = Absorber.of([codes for codes, _ in sets.values()], weights)
+        count = len(table)
         first = columns[:, 0].copy()
         columns -= first[:, None]  # So that a constant column becomes exactly zero.
         centres = columns.mean(axis=1) if weights is None else columns @ weights / count
@@ -53,15 +50,8 @@ class Within:
         is_flat = left <= np.maximum(errors, 0 if absorber.is_direct else FLAT * spreads)
         columns[is_flat] = 0
         levels = {name: own for name, (_, own) in sets.items()}
-        return cls(
-            absorber,
-            levels,
-            columns,
-            first + centres,
-            spreads,
-            errors / np.where(is_flat, np.inf, left),
-            effects,
-        )
+        roundings = errors / np.where(is_flat, np.inf, left)
+        return cls(absorber, levels, columns, first + centres, spreads, roundings, effects)
 
     def places_in(self, table: Table) -> list[Array]:
         """For other rows: each one's code in each set, as the absorber numbers them, or -1."""
@@ -103,11 +93,9 @@ class Within:
 
     def crossing_basis(self, clusters: Array) -> Array | None:
         """Orthonormal columns for the levels that cross clusters, or None if there are too many."""
-        (nested, crossing), count, weights = (
-            self.codes_by_nesting(clusters),
-            len(clusters),
-            self.absorber.weights,
-        )
+        nested, crossing = self.codes_by_nesting(clusters)
+        count = len(clusters)
+        weights = self.absorber.weights
         width = sum(int(codes.max()) + 1 for codes in crossing)
         if width > MOST_LEVELS or count * width > MOST_CELLS or count * width**2 > MOST_STEPS:
             return None

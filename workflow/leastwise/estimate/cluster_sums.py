@@ -31,7 +31,5 @@ def clustered(system: System, solution: LeastSquares, sums: list[Array], unseen:
         values, axes = np.linalg.eigh(solution.loadings @ matrix @ solution.loadings.T)
         negative = np.linalg.solve(solution.loadings, axes[:, values < 0] * np.sqrt(-values[values < 0]))
         matrix = matrix + negative @ negative.T
-    return Middle(
-        fewest / (fewest - 1) * (count - 1) / (count - spent if count > spent else np.nan) * matrix,
-        fewest - 1,
-    )
+    correction = fewest / (fewest - 1) * (count - 1) / (count - spent if count > spent else np.nan)
+    return Middle(correction * matrix, fewest - 1)

@@ -50,8 +50,7 @@ class BiasReduced:
     batches: list[Batch]
     # How many equal clusters those that are in no batch amount to.
     others: float
-    # False where CR2 is out of reach. The matrix is then CR1's, with degrees of freedom found in the same
-    # way.
+    # False where CR2 is out of reach. The matrix is then CR1's, with degrees of freedom found likewise.
     is_adjusted: bool
 
     def is_supported(self, directions: Array) -> Array:
@@ -122,11 +121,9 @@ def bias_reduced(
     """Absorbed levels within a cluster change nothing, and the others join Q. `plain` is CR1's matrix."""
     absorbed, own = system.design.within, len(system.kept)
     crossing = absorbed.crossing_basis(clusters) if absorbed else np.empty((len(system), 0))
-    width, sizes, weights = (
-        own + (0 if crossing is None else crossing.shape[1]),
-        np.bincount(clusters),
-        np.bincount(clusters, leverage),
-    )
+    width = own + (0 if crossing is None else crossing.shape[1])
+    sizes = np.bincount(clusters)
+    weights = np.bincount(clusters, leverage)
     root_of = unadjusted if crossing is None else inverse_root
     order, starts = np.argsort(clusters, kind="stable"), np.cumsum(sizes) - sizes
 
@@ -148,11 +145,8 @@ def bias_reduced(
             basis, residual = gathered(some, 0, size)
             root, within = root_of(basis @ basis.mT)
             batch = Batch(basis, root @ basis, is_square=False)
-            return (
-                batch,
-                batch.adjusted.mT @ residual,
-                (basis.mT @ (basis if crossing is None else within)) if within.size else within,
-            )
+            hidden = basis.mT @ (basis if crossing is None else within) if within.size else within
+            return batch, batch.adjusted.mT @ residual, hidden
         grams, sums = np.zeros((len(some), width, width)), np.zeros((len(some), width, 1))
         for first in range(0, size, 2 * BLOCK_ROWS):
             basis, residual = gathered(some, first, min(first + 2 * BLOCK_ROWS, size))
@@ -169,13 +163,11 @@ def bias_reduced(
             if hidden.size:
                 lone = hidden.mT[hidden.any(axis=1)]
                 seen -= lone.T @ lone
-            batches += [batch] * is_kept
+            if is_kept:
+                batches.append(batch)
     rest = weights[ranked[count:]]
     others = rest.sum() ** 2 / (rest @ rest) if rest.any() else 0
+    is_adjusted = crossing is not None
     return BiasReduced(
-        plain if crossing is None else matrix[:own, :own],
-        seen[:own, :own],
-        batches,
-        others,
-        crossing is not None,
+        matrix[:own, :own] if is_adjusted else plain, seen[:own, :own], batches, others, is_adjusted
     )

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 
 from leastwise.arrays import Array
 from leastwise.design.matrix import Design
-from leastwise.errors import InputError, quoted
+from leastwise.errors import InputError
 from leastwise.estimate.clusters import BiasReduced
 from leastwise.estimate.covariance import Covariance
+from leastwise.estimate.error_choice import fewest_clusters, kind_of_errors, newey_west_lags
 from leastwise.estimate.least_squares import LeastSquares, solve
 from leastwise.estimate.row_sums import FULL_LEVERAGE
 from leastwise.estimate.sandwich import Sandwich, sandwich
@@ -19,11 +20,9 @@ from leastwise.estimate.separation import system_of
 from leastwise.estimate.system import System
 from leastwise.estimate.working import working_system
 from leastwise.results.effects import Estimate
-from leastwise.results.summary import JointTest
 from leastwise.settings import Inference
 
 MOST_OWN_DF = 500
-NEARLY_NORMAL = 1e10
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,9 @@ class Fit:
     @cached_property
     def sums(self) -> Array:
         """The linear predictor."""
-        is_linear = self.design.family.is_linear
-        return np.asarray(
-            (self.design.response if is_linear else self.system.design.target + self.design.offset)
-            - self.working_residual
-        )
+        design = self.design
+        target = design.response if design.family.is_linear else self.system.design.target + design.offset
+        return np.asarray(target - self.working_residual)
 
     @cached_property
     def fitted(self) -> Array:
@@ -89,17 +86,14 @@ class Fit:
     @cached_property
     def dispersion(self) -> float:
         """Pearson's: how many times the family's variance the residuals have."""
-        return float(
-            self.solution.residual
-            @ self.solution.residual
-            / self.solution.variance
-            / (self.df_residual or np.nan)
-        )
+        residual = self.solution.residual
+        return float(residual @ residual / self.solution.variance / (self.df_residual or np.nan))
 
     @cached_property
     def unbounded(self) -> Array:
         """Which coefficients stand in for one that separation took out, and so are not finite either."""
-        system, lost = self.system, self.system.separation.terms if self.system.separation else {}
+        system = self.system
+        lost = self.system.separation.terms if self.system.separation else {}
         own = [at for at, place in enumerate(system.aliased) if self.design.names[place] in lost]
         if not own:
             return np.zeros(len(system.kept), bool)
@@ -253,15 +247,14 @@ class Fit:
     def reach(self, rows: Array) -> tuple[Array, Array]:
         """For rows of the whole design: each one's leverage, and whether the data fail to determine it."""
         basis = rows[:, self.system.kept] @ self.solution.loadings / self.system.response_scale
-        left_out, leverage = rows[:, list(self.system.aliased)], np.einsum("ij,ij->i", basis, basis)
+        left_out = rows[:, list(self.system.aliased)]
+        leverage = np.einsum("ij,ij->i", basis, basis)
         allowed = 1e-7 * np.outer(np.sqrt(leverage), np.linalg.norm(self.recipe, axis=1))
         allowed += 1e-12 * np.abs(rows).max(axis=1, keepdims=True, initial=0) * bool(self.design.within)
         return leverage, np.any(np.abs(left_out - basis @ self.recipe.T) > allowed, axis=1)
 
     def as_rows(self, gradients: Sequence[Array] | Array) -> Array:
-        """Each with one more entry: what its tangent gives with no coefficients, which is 0 unless it is
-        there.
-        """
+        """Each with one more entry, for a tangent's value at zero coefficients. It is 0 unless given."""
         given = [gradients] if isinstance(gradients, np.ndarray) and gradients.ndim == 1 else gradients
         rows = np.zeros((len(given), len(self.design.names) + 1))
         for row, own in zip(rows, given, strict=True):
@@ -284,55 +277,10 @@ class Fit:
             directions = np.where(np.isfinite(value)[:, None], own @ self.solution.loadings, 0)
             error = np.where(np.isfinite(value), np.sqrt(self.covariance.variances(directions)), np.nan)
             df = self.degrees(directions)
-            half, p = error * self.multiplier(df), 2 * special.stdtr(df, -np.abs(value / error))
+            half = error * self.multiplier(df)
+            p = 2 * special.stdtr(df, -np.abs(value / error))
             figures = np.column_stack([value, error, df, p, value - half, value + half])
         return [Estimate(*row) for row in figures.tolist()]
-
-    def whitened(self, columns: list[int]) -> tuple[Array, Array]:
-        """Orthonormal directions for these coefficients, each new to those before, and the fit on each."""
-        basis, triangle = np.linalg.qr(self.solution.loadings[columns].T)
-        return basis, linalg.solve_triangular(triangle, self.estimate[columns], trans="T")
-
-    def explained(self, columns: list[int]) -> float:
-        """The scaled sum of squares that is lost without these columns."""
-        if 2 * len(columns) > len(self.estimate) > 100:  # It is quicker to fit the few that are left.
-            rows, responses = self.system.compressed
-            rest = np.linalg.qr(np.delete(rows, columns, axis=1))[0]
-            return float(np.sum((responses - rest @ (responses @ rest))[:-1] ** 2))
-        return float(np.sum(self.whitened(columns)[1] ** 2))
-
-    def joint_test(self, columns: list[int], ignoring: Sequence[int] = ()) -> JointTest:
-        """Wald's F that these coefficients are zero, in the model without the columns in `ignoring`."""
-        basis, along = self.whitened([*ignoring, *columns])
-        return self.test_along(basis[:, len(ignoring) :], along[len(ignoring) :])
-
-    def wald_test(self, gradients: Array, values: Array) -> JointTest:
-        """That these functions of the kept coefficients are all zero. One that repeats others counts once."""
-        directions = gradients @ self.solution.loadings
-        lengths = np.linalg.norm(directions, axis=1)
-        mixes, sizes, basis = np.linalg.svd(directions / lengths[:, None], full_matrices=False)
-        new = sizes > 1e-8
-        return self.test_along(basis[new].T, (values / lengths) @ mixes[:, new] / sizes[new])
-
-    def test_along(self, basis: Array, along: Array) -> JointTest:
-        count, squares = (
-            len(along),
-            float(along @ along) * self.system.response_scale**2 * self.system.design.mean_weight,
-        )
-        between = self.covariance.between(basis.T)
-        if not self.has_noise or not np.isfinite(between).all():
-            return JointTest(np.nan, count, np.nan, squares)
-        # With fewer clusters than coefficients, some combination has no variance to judge it by.
-        root, order, rank, _ = linalg.lapack.dpstrf(between, tol=1e-10 * self.solution.variance)
-        if rank < count or root[0, 0] ** 2 <= 1e-10 * self.solution.variance:
-            return JointTest(np.nan, count, np.nan, squares)
-        statistic = float(np.sum(linalg.solve_triangular(root, along[order - 1], trans="T") ** 2) / count)
-        # Only CR2's degrees of freedom differ by direction.
-        axes = basis @ np.linalg.eigh(between)[1] if self.kind == "cr2" else basis
-        df = 1 / np.mean(1 / np.minimum(self.degrees(axes.T), NEARLY_NORMAL))
-        # These two are variances of few degrees of freedom, so the statistic is Hotelling's.
-        spare = df - count + 1 if self.kind in ("cr2", "ewc") else df
-        return JointTest(statistic, count, special.fdtrc(count, spare, statistic * spare / df), squares)
 
     def with_errors(self, kind: str) -> "Fit":
         own = self.sandwich
@@ -367,44 +315,11 @@ class Fit:
 
 def fit_system(system: System, inference: Inference, *, is_trial: bool = False) -> Fit:
     design = system.design
-    for_series = "ewc" if inference.hac_lags is None else "hac"
-    for_clusters = "cluster" if design.roles.second_cluster else "cr2"
-    kind = inference.std_errors or (
-        for_clusters if design.roles.cluster else for_series if design.roles.time else "hc3"
-    )
-    if kind in ("cluster", "cr2") and not design.roles.cluster:
-        raise InputError(f"{kind} errors need clusters.", "Name their column in `cluster`.")
-    lags = newey_west_lags(system, inference.hac_lags, required=kind in ("hac", "ewc"))
-    counts = {
-        int(codes.max()) + 1: name
-        for name, codes in zip(design.roles.clusters, design.cluster_sets, strict=True)
-    }
-    if (clusters := min(counts, default=0)) == 1:
-        raise InputError(
-            f"Every row used has the same value in {quoted(counts[1])}, so cluster errors do not exist.",
-            "Remove `cluster`, or name a column with many groups.",
-        )
+    kind = kind_of_errors(design, inference)
+    lags = newey_west_lags(design, inference.hac_lags, required=kind in ("hac", "ewc"))
+    clusters = fewest_clusters(design)
     from_rows = not (is_trial or system.is_tall)
     working = system if design.family.is_linear else working_system(system, from_rows=from_rows)
     solution = solve(working, from_rows=from_rows)
-    return Fit(
-        working, system, inference, solution, sandwich(working, solution, kind, lags), kind, lags, clusters
-    )
-
-
-def newey_west_lags(system: System, chosen: int | None, *, required: bool) -> int | None:
-    """None where Newey-West errors do not exist."""
-    times, table, count = system.design.times, system.design.table, len(system)
-    if times is None:
-        return None
-    if len(ties := np.flatnonzero(times[1:] == times[:-1])):
-        if not required:
-            return None
-        raise InputError(
-            f"Rows {table.rows[ties[0]]} and {table.rows[ties[0] + 1]} of {table.file} have the same "
-            f"{quoted(system.design.roles.time)}, and errors for a series need one row for each time.",
-            "For several series set `cluster` to the column that tells them apart, or keep one with `where`.",
-        )
-    if chosen is not None and chosen >= count:
-        raise InputError(f"`hac_lags` is {chosen:,}, but there are only {count:,} rows.", "Use fewer lags.")
-    return min(int(4 * (count / 100) ** (2 / 9)), count - 1) if chosen is None else chosen
+    errors = sandwich(working, solution, kind, lags)
+    return Fit(working, system, inference, solution, errors, kind, lags, clusters)

@@ -58,7 +58,8 @@ def solve(system: System, *, from_rows: bool) -> LeastSquares:
         finer, finer_residual = refined(system, estimate, inverse)
         allowed = doubt * max(np.abs(system.in_scaled_units(finer)).max(), 1)
         if np.abs(system.in_scaled_units(finer) - scaled).max() <= allowed:
-            estimate, residual = finer, mended(residual, finer_residual, allowed * np.sqrt(len(system)))
+            estimate = finer
+            residual = mended(residual, finer_residual, allowed * np.sqrt(len(system)))
     if system.is_exact and system.design.family.is_linear:
         residual = np.zeros(len(system))
     variance = float(residual @ residual) / system.df_residual if system.df_residual else np.nan

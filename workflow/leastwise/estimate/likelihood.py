@@ -77,22 +77,15 @@ class Likelihood:
         def of_part(part: tuple[slice, SparseRows | DenseRows]) -> tuple[float, Array, Array]:
             span, rows = part
             with np.errstate(over="ignore", invalid="ignore"):
-                sums, response, weights = (
-                    rows.times(coefficients) + offset[span],
-                    design.response[span],
-                    every[span],
-                )
+                sums = rows.times(coefficients) + offset[span]
+                response = design.response[span]
+                weights = every[span]
                 cumulant, mean = design.family.activation(sums)
-                curvature = (
-                    rows.gram(weights * np.abs(design.family.variance(mean)))
-                    if with_curvature
-                    else np.zeros(0)
-                )
-                return (
-                    weights @ (cumulant - response * sums),
-                    rows.crossed(weights * (mean - response)),
-                    curvature,
-                )
+                loss = weights @ (cumulant - response * sums)
+                gradient = rows.crossed(weights * (mean - response))
+                if not with_curvature:
+                    return loss, gradient, np.zeros(0)
+                return loss, gradient, rows.gram(weights * np.abs(design.family.variance(mean)))
 
         each = in_order(of_part, self.parts) if len(self.parts) > 1 else map(of_part, self.parts)
         loss, gradient, curvature = map(sum, zip(*each, strict=True))
@@ -100,7 +93,8 @@ class Likelihood:
 
     def reweighted(self, start: Array) -> tuple[Array, Array]:
         """The normal equations with weights from the last solution, until they settle; and the last step."""
-        coefficients, (loss, gradient, curvature) = start, self.at(start, with_curvature=True)
+        coefficients = start
+        loss, gradient, curvature = self.at(start, with_curvature=True)
         for _ in range(MOST_ITERATIONS):
             step = -solved(curvature, gradient)
             if -(step @ gradient) * len(self.system) < SETTLED * max(loss, 1):

@@ -73,9 +73,10 @@ def term_notes(system: System) -> list[str]:
         reason = "repeating the intercept" if design.constant_columns else "adding nothing"
         notes.append(f"Left out for being the same in every row, and so {reason}: {listing(flat, most=30)}.")
     is_reference = {place: design.within and is_at_reference(design, place) for place in aliased}
+    absorbed = ["the absorbed effects"] if design.within else []
     combined = [
         f"{names[place]} was left out: it is an exact combination of "
-        f"{listing([*(names[part] for part in parts), *['the absorbed effects'] * bool(design.within)])}."
+        f"{listing([*(names[part] for part in parts), *absorbed])}."
         for place, parts in aliased.items()
         if len(parts) and not is_reference[place]
     ]

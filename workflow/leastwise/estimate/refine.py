@@ -65,6 +65,5 @@ def refined(system: System, estimate: Array, inverse: Array) -> tuple[Array, Arr
         if np.all(np.abs(change) <= 1e-13 * np.abs(estimate)):
             break
     scaled = design.weighted(residual / system.response_scale)
-    return estimate, scaled - np.concatenate(
-        list(design.sweep(lambda rows: system.block(rows) @ step, "Refining"))
-    )
+    moved = np.concatenate(list(design.sweep(lambda rows: system.block(rows) @ step, "Refining")))
+    return estimate, scaled - moved

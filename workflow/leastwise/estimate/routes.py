@@ -76,7 +76,9 @@ def by_hand(system: System) -> ByHand | None:
         return None
     x = np.concatenate(list(design.sweep(lambda rows: design.block(rows)[:, system.kept[1]], "Summing")))
     weights = np.ones(len(x)) if design.root_weights is None else design.mean_weight * design.root_weights**2
-    mean_x, mean_y = np.average(x, weights=weights), np.average(design.response, weights=weights)
-    products, squares = weights @ ((x - mean_x) * (design.response - mean_y)), weights @ (x - mean_x) ** 2
+    mean_x = np.average(x, weights=weights)
+    mean_y = np.average(design.response, weights=weights)
+    products = weights @ ((x - mean_x) * (design.response - mean_y))
+    squares = weights @ (x - mean_x) ** 2
     slope = products / squares
     return ByHand(mean_x, mean_y, products, squares, slope, mean_y - slope * mean_x)

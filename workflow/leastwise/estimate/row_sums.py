@@ -30,7 +30,8 @@ class RowSums:
 
 def row_variances(system: System, solution: LeastSquares, rows: slice, leverage: Array) -> Array:
     """A row for each HC kind. A row of leverage one has no residual to go by, and takes σ²."""
-    alone, correction = leverage > FULL_LEVERAGE, len(system) / (system.df_residual or np.nan)
+    alone = leverage > FULL_LEVERAGE
+    correction = len(system) / (system.df_residual or np.nan)
     squares = np.where(alone, solution.variance, solution.residual[rows] ** 2)
     free = np.where(alone, 1, 1 - leverage)
     return np.stack([squares, squares * correction, squares / free, squares / free**2])
@@ -50,14 +51,18 @@ def by_blocks(
     def measure(rows: slice) -> tuple[Array, Array, Array, Array, list[tuple[Array, Array]]]:
         basis = solution.inverse.T @ system.block(rows).T
         leverage[rows] = own = np.minimum(np.einsum("ij,ij->j", basis, basis) + absorbed[rows], 1)
-        variances, shares = row_variances(system, solution, rows, own), np.square(directions @ basis)
+        variances = row_variances(system, solution, rows, own)
+        shares = np.square(directions @ basis)
         spread = basis * np.sqrt(variances[HC_KINDS.index(kind)]) if kind in HC_KINDS else basis[:, :0]
         found = (np.unique(codes[rows], return_inverse=True) for codes in groups)
         sums = [(present, scores_by(local, solution.residual[rows]) @ basis.T) for present, local in found]
         fourths = np.einsum("ij,ij->i", shares, shares)
         return variances @ shares.T, fourths, spread @ spread.T, basis[:, own > FULL_LEVERAGE], sums
 
-    diagonals, fourths, middle, lone = np.zeros((4, width)), np.zeros(width), np.zeros((width, width)), []
+    diagonals = np.zeros((4, width))
+    fourths = np.zeros(width)
+    middle = np.zeros((width, width))
+    lone = []
     totals = [np.zeros((int(each.max()) + 1, width)) for each in groups]
     for diagonal, fourth, part, alone, sums in design.sweep(measure, "Standard errors"):
         diagonals, fourths, middle = diagonals + diagonal, fourths + fourth, middle + part
@@ -78,13 +83,8 @@ def of_sparse_rows(
     inverse = solution.inverse
     leverage = np.minimum(rows.quadratic(inverse @ inverse.T), 1)
     to_basis, to_shares = rows.widened(inverse), rows.widened(inverse @ directions.T)
-    grams = dict(
-        zip(
-            HC_KINDS,
-            map(rows.stored_gram, row_variances(system, solution, slice(None), leverage)),
-            strict=True,
-        )
-    )
+    variances = row_variances(system, solution, slice(None), leverage)
+    grams = {name: rows.stored_gram(each) for name, each in zip(HC_KINDS, variances, strict=True)}
     # They only weigh evidence, so four bytes will do.
     rough, rough_shares = rows.matrix.astype(np.float32), to_shares.astype(np.float32)
 

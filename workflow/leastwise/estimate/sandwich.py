@@ -47,13 +47,8 @@ def sandwich(system: System, solution: LeastSquares, kind: str, lags: int | None
     if groups:
         covariances["cluster"] = plain = clustered(system, solution, sums.groups, unseen)
         if kind == "cr2":
-            covariances[kind] = bias_reduced(
-                system,
-                solution,
-                groups[0],
-                sums.leverage - (within.absorber.leverage if within else 0),
-                plain.matrix,
-            )
+            own_leverage = sums.leverage - (within.absorber.leverage if within else 0)
+            covariances[kind] = bias_reduced(system, solution, groups[0], own_leverage, plain.matrix)
     if lags is not None:
         covariances["hac"] = Middle(correction * (newey_west(system, solution, lags) + unseen), df)
         if kind == "ewc":

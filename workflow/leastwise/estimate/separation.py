@@ -13,8 +13,9 @@ from leastwise.design.factors import Category
 from leastwise.design.matrix import Design
 from leastwise.design.spellings import phrase_of, spellings_of
 from leastwise.errors import InputError, counted, listing
+from leastwise.estimate.factorise import factorise
 from leastwise.estimate.likelihood import Likelihood
-from leastwise.estimate.system import Separation, System, factorise
+from leastwise.estimate.system import Separation, System
 from leastwise.results.names import in_words
 
 # Once all else has settled, each step still moves such a row's sum by one or more.
@@ -31,7 +32,9 @@ def centred(design: Design) -> System:
 
 def settled(system: System) -> tuple[System, Array]:
     """With the coefficients on which reweighting settles, and the rows that keep moving toward a bound."""
-    likelihood, start, design = Likelihood(system), np.zeros(len(system.kept)), system.design
+    likelihood = Likelihood(system)
+    start = np.zeros(len(system.kept))
+    design = system.design
     if len(system) > 10 * SAMPLE_ROWS and not system.sparse:
         # A sample's answer is close, and saves half of the rounds. Under separation it is no start at all.
         sample = Likelihood(
@@ -68,7 +71,8 @@ def causes_of(design: Design, certain: Array) -> list[str]:
                 ):
                     if rows.any():
                         value = "at some value" if design.roles.is_private else f"{edge(column[rows]):.10g}"
-                        parts.append((f"{name} {value}" + f" or {word}" * bool(np.ptp(column[rows])), rows))
+                        onward = f" or {word}" if np.ptp(column[rows]) else ""
+                        parts.append((f"{name} {value}{onward}", rows))
     told, causes = np.zeros(len(design), bool), []
     for words, rows in sorted(parts, key=lambda each: -each[1].sum()):
         if 2 * (rows & ~told).sum() > rows.sum() and np.ptp(design.response[rows]) == 0:
@@ -144,8 +148,8 @@ def separation_notes(system: System) -> list[str]:
         listing(found.causes)
         or f"a combination of terms gives the response of {counted(found.rows, 'row')} for certain"
     )
+    rows = "that row" if found.rows == 1 else f"those {found.rows:,} rows"
     return [
         f"Separation: {cause}. So there is no finite estimate or interval for {terms}, and the fit leaves "
-        f"out "
-        f"{'that row' if found.rows == 1 else f'those {found.rows:,} rows'}."
+        f"out {rows}."
     ]

@@ -73,7 +73,9 @@ def cosines(system: System, solution: LeastSquares, unseen: Array) -> Cosines:
 
     def summed(rows: slice) -> tuple[Array, Array, Array, Array]:
         scores = scores_of(system, solution, slice(rows.start - 1, rows.stop))
-        now, before, starts = scores[:, 1:], scores[:, :-1], np.arange(0, rows.stop - rows.start, run)
+        now = scores[:, 1:]
+        before = scores[:, :-1]
+        starts = np.arange(0, rows.stop - rows.start, run)
         return (
             np.add.reduceat(now, starts, 1),
             np.add.reduceat(before, starts, 1),

@@ -36,9 +36,11 @@ def sparse_factor(design: Design) -> tuple[Array, Array, SparseRows] | None:
         or np.diag(triangle).min() < 1 / WORST_CONDITION
     ):
         return None
-    triangle, left = triangle * lengths, np.stack([roots * (design.target - shift[-2]), roots])
+    triangle = triangle * lengths
+    left = np.stack([roots * (design.target - shift[-2]), roots])
     along = np.zeros((width, 2))
     for _ in range(2):
         step = linalg.solve_triangular(triangle, rows.crossed(left).T, trans="T")
-        along, left = along + step, left - rows.times(linalg.solve_triangular(triangle, step)).T
+        along = along + step
+        left = left - rows.times(linalg.solve_triangular(triangle, step)).T
     return shift, np.block([[triangle, along], [np.zeros((2, width)), np.linalg.qr(left.T, mode="r")]]), rows

@@ -5,23 +5,24 @@ With Z the scaled columns and u the scaled response, both times the roots of the
 """
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
 
 from leastwise.arrays import Array, Rows
-from leastwise.design.factors import Category
 from leastwise.design.matrix import Design
 from leastwise.design.sparse import SparseRows
-from leastwise.errors import InputError, quoted
-from leastwise.estimate.aliasing import ROUNDING, independent_columns
-from leastwise.estimate.sparse_factor import is_sparse, sparse_factor
-from leastwise.formula.terms import Term, columns_of
+from leastwise.estimate.aliasing import ROUNDING
+from leastwise.formula.terms import Term
 from leastwise.results.names import Spelling
 
 # Up to here the solvers are given the real rows.
 MOST_CELLS = 5_000_000
+
+
+def is_tall(rows: int, columns: int) -> bool:
+    return rows * columns > MOST_CELLS
 
 
 @dataclass(frozen=True)
@@ -112,9 +113,8 @@ class System:
     def is_exact(self) -> bool:
         """Whether the response is a combination of the columns, by the rule that finds aliased ones."""
         shares = np.abs(linalg.solve_triangular(self.triangle, self.factor[:-2, -2]))
-        size = np.hypot(1, self.response_shift / self.response_scale) + shares @ np.hypot(
-            1, self.shift / self.scale
-        )
+        size = np.hypot(1, self.response_shift / self.response_scale)
+        size += shares @ np.hypot(1, self.shift / self.scale)
         absorbing = (
             self.design.within.roundings[[*self.kept, -1]] @ np.r_[shares, 1] if self.design.within else 0
         )
@@ -151,7 +151,7 @@ class System:
 
     @property
     def is_tall(self) -> bool:
-        return len(self) * len(self.kept) > MOST_CELLS
+        return is_tall(len(self), len(self.kept))
 
     def whole(self) -> tuple[Array, Array]:
         """The real rows and their responses, centred and scaled. They owe nothing to the factor."""
@@ -171,134 +171,3 @@ class System:
         return self.design.weighted(
             (self.design.target[rows] - self.response_shift) / self.response_scale, rows
         )
-
-
-def triangular(columns: Array) -> Array:
-    """The R of a QR factorisation, made square. `columns` is overwritten."""
-    width = columns.shape[1]
-    packed = linalg.lapack.dgeqrf(columns, lwork=64 * width, overwrite_a=True)[0]
-    square = np.zeros((width, width))
-    square[: len(columns)] = np.triu(packed[:width])
-    return square
-
-
-def with_response(design: Design, rows: slice) -> Array:
-    block = design.block(rows, spare=2)
-    block[:, -2], block[:, -1] = design.target[rows], 1
-    return block
-
-
-def centres(design: Design) -> tuple[Array, bool]:
-    """Each column's weighted mean, exact for a constant one, and whether the response is constant."""
-    first = with_response(design, slice(0, 1))[0]
-
-    def sums(rows: slice) -> tuple[Array, Array]:
-        offsets = with_response(design, rows)
-        offsets -= first
-        weights = np.ones(len(offsets)) if design.root_weights is None else design.root_weights[rows] ** 2
-        return weights @ offsets, np.asarray(offsets[:, -2].any())
-
-    total, varies = design.total(sums, "Centring")
-    return first + total / len(design), not varies
-
-
-def stored_roundings(design: Design) -> Array:
-    """The share by which storage may have rounded each column.
-
-    A narrow type counts only for a variable that enters as it is. Its powers are computed here, in full.
-    """
-    transformed = {name for factor in design.values if not factor.column for name in factor.uses}
-    narrow = {name: each.rounding for name, each in design.table.columns.items() if name not in transformed}
-    return np.array(
-        [max([ROUNDING, *(narrow.get(name, 0) for name in columns_of(term))]) for term in design.column_terms]
-    )
-
-
-def references_last(design: Design) -> Array:
-    """The columns, with each term's reference levels at its end. Of aliased columns the last is left out."""
-    order: list[int] = []
-    for part, width in zip(design.parts, design.widths, strict=True):
-        references = np.zeros(part.sizes(design.values), int)
-        for axis, (factor, reduced) in enumerate(part.factors):
-            if (
-                isinstance(values := design.values[factor], Category)
-                and not reduced
-                and (order or design.within)
-            ):
-                np.moveaxis(references, axis, 0)[values.reference] += 1
-        order += (len(order) + np.argsort(references.ravel("F"), kind="stable")).tolist()[:width]
-    return np.array(order)
-
-
-def factorise(design: Design) -> System:
-    count = len(design)
-    if count * len(design.names) > MOST_CELLS and is_sparse(design) and (found := sparse_factor(design)):
-        shift, factor, rows = found
-        scale = np.linalg.norm(factor, axis=0) / np.sqrt(count)
-        columns = np.arange(len(design.names))
-        return System(
-            design,
-            columns,
-            {},
-            shift[:-2],
-            scale[:-2],
-            shift[-2],
-            scale[-2],
-            factor / scale,
-            False,
-            rows.scaled(scale[:-2]),
-        )
-    if design.within and not design.target.any():
-        raise InputError(
-            f"{quoted(design.formula.response.label)} never varies within a level of what is absorbed.",
-            "Absorb fewer effects.",
-        )
-    shift, is_constant = (np.zeros(len(design.names) + 2), False) if design.within else centres(design)
-    # Centring changes the model unless some columns make up the constant, and those stay as they are.
-    shift[: design.constant_columns or None] = shift[-1] = 0
-
-    def compress(rows: slice) -> Array:
-        block = with_response(design, rows)
-        block -= shift
-        return triangular(design.weighted(block, rows))
-
-    def merge(upper: Array, lower: Array) -> Array:
-        return np.triu(linalg.lapack.dtpqrt(len(lower), min(32, len(lower)), upper, lower)[0])
-
-    factor = reduce(merge, design.sweep(compress, "Factorising"))
-    scale = np.linalg.norm(factor, axis=0) / np.sqrt(count)
-    if not np.isfinite(scale).all():
-        raise InputError("The products in an interaction are too large to compute with.", "Change the units.")
-    scale[scale == 0] = 1
-    factor /= scale
-    roundings = np.hypot(1, shift / scale)[:-2] * stored_roundings(design)
-    roundings += design.within.roundings[:-1] if design.within else 0
-    kept, aliased = independent_columns(factor[:, :-2] / np.sqrt(count), roundings)
-    if aliased and np.any(np.diff(order := references_last(design)) < 0):
-        reordered = triangular(np.asfortranarray(factor[:, order])) / np.sqrt(count)
-        kept, aliased = independent_columns(reordered, roundings[order])
-        kept, aliased = (
-            np.sort(order[kept]),
-            dict(sorted((int(order[at]), np.sort(order[parts])) for at, parts in aliased.items())),
-        )
-    if not len(kept):
-        problem = (
-            "No predictor varies within the levels that are absorbed."
-            if design.within
-            else "Every term is zero in every row."
-        )
-        raise InputError(problem, "Add a predictor that varies.")
-    if aliased:
-        factor = triangular(np.asfortranarray(factor[:, [*kept, -2, -1]]))
-    return System(
-        design,
-        kept,
-        aliased,
-        shift[kept],
-        scale[kept],
-        float(shift[-2]),
-        float(scale[-2]),
-        factor,
-        is_constant,
-        None,
-    )

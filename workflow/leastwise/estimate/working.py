@@ -8,7 +8,8 @@ import numpy as np
 from leastwise.arrays import Array
 from leastwise.design.matrix import Design
 from leastwise.errors import InputError
-from leastwise.estimate.system import System, factorise
+from leastwise.estimate.factorise import factorise
+from leastwise.estimate.system import System
 
 # A row that the fit is surer of than this counts for no less, or its residual would swamp the others' digits.
 LEAST_VARIANCE = 1e-12
@@ -51,7 +52,8 @@ def by_statsmodels(system: System) -> Array:
 
 def working_system(system: System, *, from_rows: bool) -> System:
     """At statsmodels' estimate or, for a tall table or a trial, where reweighting settled."""
-    design, scaled = system.design, by_statsmodels(system) if from_rows else system.reweighted
+    design = system.design
+    scaled = by_statsmodels(system) if from_rows else system.reweighted
     assert scaled is not None
     coefficients = np.zeros(len(design.names))
     coefficients[system.kept] = system.in_data_units(scaled)

@@ -51,9 +51,8 @@ class Axis:
 
     def ticks(self, most: int) -> Ticks:
         if self.names:
-            return [(float(at), name) for at, name in enumerate(self.names)][
-                :: math.ceil(len(self.names) / (2 * most))
-            ]
+            every = math.ceil(len(self.names) / (2 * most))
+            return [(float(at), name) for at, name in enumerate(self.names) if not at % every]
         if self.kind == "dates":
             return self.date_ticks(most)
         least = max((self.high - self.low) / (most + 1), self.kind != "numbers" and self.high - self.low >= 1)
@@ -66,13 +65,9 @@ class Axis:
         if self.kind == "log":
             return [(value, power_of_ten(value)) for value in values]
         labels = [numbers.to_place(value, place) for value in values]
-        return list(
-            zip(
-                values,
-                [each.replace(",", "") if self.kind == "years" else each for each in labels],
-                strict=True,
-            )
-        )
+        if self.kind == "years":
+            labels = [each.replace(",", "") for each in labels]
+        return list(zip(values, labels, strict=True))
 
     def fitting_ticks(self, share_taken: Callable[[str], float]) -> Ticks:
         """As many as stand side by side without touching, and stay inside the figure."""

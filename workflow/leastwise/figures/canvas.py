@@ -185,7 +185,9 @@ class Canvas:
 
     def grid(self, across: list[float], down: list[float]) -> None:
         """As one path. A line for each tick takes a fifth of the time."""
-        (left, right), (low, high), gap = self.axes.get_xlim(), self.axes.get_ylim(), (np.nan, np.nan)
+        left, right = self.axes.get_xlim()
+        low, high = self.axes.get_ylim()
+        gap = (np.nan, np.nan)
         upright = (point for x in across for point in ((x, low), (x, high), gap))
         level = (point for y in down for point in ((left, y), (right, y), gap))
         self.line(*np.array([*upright, *level, gap]).T, color="#edf0f3", linewidth=0.8, zorder=0, gid="grid")
@@ -211,7 +213,8 @@ class Canvas:
             return
         x, y, rows = zip(*self.marked, strict=True)
         self.markers(x, y, ALERT)
-        spots, frame = self.axes.transData.transform(np.column_stack([x, y])).tolist(), self.axes.bbox
+        spots = self.axes.transData.transform(np.column_stack([x, y])).tolist()
+        frame = self.axes.bbox
         taken: list[Box] = [(left - 3, top - 3, left + 3, top + 3) for left, top in spots]
         for (left, top), point, row in zip(spots, zip(x, y, strict=True), rows, strict=True):
             wide = FONT * width(str(row))

@@ -1,6 +1,6 @@
 """The figures of the neuron and its training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
@@ -16,7 +16,7 @@ EXCESS = "excess loss, L/n"
 
 
 def falling(
-    title: str, y_label: str, curves: list[Line], labels: list[str], ends: list[Outcome], easel: Easel
+    title: str, y_label: str, curves: list[Line], labels: list[str], ends: Sequence[Outcome], easel: Easel
 ) -> Canvas:
     curves = list(map(logged, curves))
     canvas = Canvas(*falling_axes(curves), "step", y_label, easel, title)
@@ -52,39 +52,17 @@ def training_figures(drawn: DescentPlots, names: Names, easel: Easel) -> Iterato
     title = "The coefficients" if len(drawn.distances) == len(summary.terms) else "The slowest coefficients"
     unit = "standard errors" if summary.fit.has_noise else "scaled distance"
     curves = [(drawn.loss[0], distance) for distance in drawn.distances.values()]
-    yield (
-        "coefficient-paths",
-        falling(
-            title,
-            f"{unit} from the estimate",
-            curves,
-            list(map(names.of, drawn.distances)),
-            [runs] * len(curves),
-            easel,
-        ),
-    )
+    labels, ends = list(map(names.of, drawn.distances)), [runs] * len(curves)
+    yield "coefficient-paths", falling(title, f"{unit} from the estimate", curves, labels, ends, easel)
     if drawn.plane:
         yield "path", path(drawn.plane, names, easel)
     if drawn.race:
-        yield (
-            "race",
-            falling(
-                "Five ways to train", EXCESS, drawn.race, list(map(entrant, runs.race)), runs.race, easel
-            ),
-        )
+        labels = list(map(entrant, runs.race))
+        yield "race", falling("Five ways to train", EXCESS, drawn.race, labels, runs.race, easel)
     if drawn.sweep:
-        rates = [RATES[name] for name in drawn.sweep]
-        yield (
-            "learning-rates",
-            falling(
-                "Four learning rates",
-                EXCESS,
-                list(drawn.sweep.values()),
-                rates,
-                list(runs.sweep.values()),
-                easel,
-            ),
-        )
+        curves, swept = list(drawn.sweep.values()), list(runs.sweep.values())
+        labels = [RATES[name] for name in drawn.sweep]
+        yield "learning-rates", falling("Four learning rates", EXCESS, curves, labels, swept, easel)
 
 
 def neuron(easel: Easel, activation: str) -> Figure:

@@ -14,7 +14,8 @@ def over_periods(study: EventStudy, names: Names, easel: Easel) -> Canvas:
     figures = (told(each, names.summary.story.scale) for each in study.figures.values())
     value, low, high = np.array([[each.value, each.low, each.high] for each in figures], float).T
     periods, places = tuple(study.figures), np.arange(len(value))
-    x, start = Axis(-0.5, len(periods) - 0.5, "whole", periods), periods.index(study.reference)
+    x = Axis(-0.5, len(periods) - 0.5, "whole", periods)
+    start = periods.index(study.reference)
     y_label = f"{difference_label(names)} with {names.of(study.treatment)}, against {study.reference}"
     canvas = Canvas(x, Axis.around(value, low, high), names.of(study.period), y_label, easel, size=WIDE)
     canvas.guide(y=0)

@@ -74,14 +74,16 @@ def difference_label(names: Names) -> str:
 
 def effect_intervals(summary: Summary, names: Names, easel: Easel) -> Canvas:
     answers = [each for each in summary.story.answers if each.shape != "mean"]
-    rows, label = [row for answer in answers for row in effect_rows(answer, names)], difference_label(names)
+    rows = [row for answer in answers for row in effect_rows(answer, names)]
+    label = difference_label(names)
     cut = f" (the first {MOST_INTERVALS} of {len(rows)} effects)" if len(rows) > MOST_INTERVALS else ""
     return forest(rows[:MOST_INTERVALS], label + cut, easel)
 
 
 def importance(summary: Summary, names: Names, easel: Easel) -> Canvas:
     shown = summary.importance[:MOST_BARS]
-    shares, places = np.array([100 * (each.r_squared_lost or 0) for each in shown]), np.arange(len(shown))
+    shares = np.array([100 * (each.r_squared_lost or 0) for each in shown])
+    places = np.arange(len(shown))
     measure = (
         "Explained deviance" if summary.family != "gaussian" else "Within R²" if summary.absorbed else "R²"
     )

@@ -77,7 +77,8 @@ def diagnostic_figures(plots: Plots, names: Names, easel: Easel) -> Iterator[tup
         yield "residuals-in-order", canvas
 
     if correlations := drawn.autocorrelations:
-        x, chance = Axis(0, max(len(correlations) + 1, 6), "whole"), drawn.chance_correlation
+        x = Axis(0, max(len(correlations) + 1, 6), "whole")
+        chance = drawn.chance_correlation
         canvas = Canvas(
             x,
             Axis.around(correlations, chance, -chance),

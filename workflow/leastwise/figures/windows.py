@@ -15,9 +15,8 @@ DEEPEST, HIGHEST = 1e-18, 1e4
 def logged(curve: Line) -> Line:
     """Step 0 stands half a step before step 1."""
     steps, values = curve
-    return np.log10(np.maximum(steps, 0.5)), np.log10(
-        np.clip(values, max(values[0] * DEEPEST, 1e-280), 1e300)
-    )
+    bounded = np.clip(values, max(values[0] * DEEPEST, 1e-280), 1e300)
+    return np.log10(np.maximum(steps, 0.5)), np.log10(bounded)
 
 
 def falling_axes(curves: Iterable[Line]) -> tuple[Axis, Axis]:

@@ -40,7 +40,8 @@ def absorbed_effects(tokens: list[Token], header: Header) -> list[Expression]:
         if len(parts) == 1 and parts[0].column:
             effects += parts
             continue
-        source, name = "^".join(each.source for each in parts), "^".join(each.label for each in parts)
+        source = "^".join(each.source for each in parts)
+        name = "^".join(each.label for each in parts)
         tree = ast.Call(ast.Name("combined"), [each.tree for each in parts], [])
         recipe = Expression(source, tree, merged_uses(*(each.uses for each in parts)))
         effects.append(Expression(source, ast.Name(name), {name: Use(labels=True)}, {name: recipe}))

@@ -92,7 +92,8 @@ class Algebra:
                 self.notes.append(
                     f"In {self.typed(start)}, / nests one term in the other. A ratio goes inside I()."
                 )
-            count, factors = self.bounded(count + more + count * more * (sign == "*")), factors | named
+            count = self.bounded(count + more + count * more * (sign == "*"))
+            factors = factors | named
         return count, factors
 
     def interaction(self) -> tuple[int, set[str]]:

@@ -52,7 +52,9 @@ class Analyses:
         self, name: str, settings: Settings, members: dict[str, Settings], notes: list[str]
     ) -> None:
         """`members` are the settings in which each differs, by its label."""
-        title, used, names = settings.get("title", name), {*self.taken, *self.names, name}, {}
+        title = settings.get("title", name)
+        used = {*self.taken, *self.names, name}
+        names = {}
         # A label that needs no change has the first claim to it.
         for label in sorted(members, key=lambda label: slug(label) != label):
             names[label] = free_name(slug(f"{name}-{label}"), used)

@@ -30,11 +30,9 @@ def one_off_names(digests: Digests, configured: set[str]) -> list[str]:
 
 def record_one_off(name: str, data: str) -> str | None:
     """Gives a notice if this run replaces the report of other data."""
-    record, page, source = (
-        ONE_OFFS / name,
-        Path(files.REPORT.format(name=name)),
-        Path(data).expanduser().resolve(),
-    )
+    record = ONE_OFFS / name
+    page = Path(files.REPORT.format(name=name))
+    source = Path(data).expanduser().resolve()
     earlier = record.read_text("utf-8") if record.exists() else "an earlier run"
     receipts.hide_from_git(ONE_OFFS.parent)
     files.write_text(record, str(source))

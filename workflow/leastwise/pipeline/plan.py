@@ -46,16 +46,15 @@ class Plan:
 
     def outputs(self, name: str) -> list[str]:
         if name not in self.analyses:
-            return [
-                each.format(name=name) for each in (files.REPORT, files.ACROSS)[: 1 + (name != files.SITE)]
-            ]
+            patterns = [files.REPORT] if name == files.SITE else [files.REPORT, files.ACROSS]
+            return [each.format(name=name) for each in patterns]
         wanted = (step for step in STEPS if step.is_wanted(self.analyses[name]))
         return [pattern.format(name=name) for step in wanted for pattern in step.publishes.values()]
 
     def targets(self) -> list[str]:
         refusals = [files.ACCEPTED.format(name=name) for name in self.faults]
         outputs = [path for name in self.keys for path in self.outputs(name)]
-        return refusals + outputs + [files.INDEX_DONE] * (not self.requested.is_one_off)
+        return refusals + outputs + ([] if self.requested.is_one_off else [files.INDEX_DONE])
 
     def listing(self) -> Settings:
         """What the index lists. A collection's members stand under it."""
@@ -70,7 +69,7 @@ class Plan:
 
     def waits_for(self, name: str, job: str) -> dict[str, Any]:
         """A refusal is never made, so Snakemake never starts the job, nor deletes what is in its way."""
-        refusal = [files.ACCEPTED.format(name=name)] * (name in self.faults and job != "refuse")
+        refusal = [files.ACCEPTED.format(name=name)] if name in self.faults and job != "refuse" else []
         return {"key": self.keys[name].get(job, []), "refusal": refusal}
 
     def inputs(self, step: Step) -> Callable[[Any], dict[str, Any]]:

@@ -80,10 +80,8 @@ def is_from_last_release(path: Path) -> bool:
     if str(path) == files.MANIFEST:
         names = json.loads(path.read_bytes())
         return isinstance(names, list) and path.read_text() == json.dumps(list(map(str, names)), indent=1)
-    summary, model = (
-        path.with_name("summary.json"),
-        Path(files.OWN.format(name=path.parent.name), "model.pickle"),
-    )
+    summary = path.with_name("summary.json")
+    model = Path(files.OWN.format(name=path.parent.name), "model.pickle")
     return starts_as_ours(path) and (starts_as_ours(summary) or model.exists())
 
 

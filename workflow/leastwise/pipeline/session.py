@@ -59,7 +59,8 @@ def open_plan(workflow: Any) -> Plan:
     if not workflow.is_main_process:
         return cluster.received_plan(workflow)
     CORES.set(workflow.resource_settings.cores or 1)
-    arguments, may_write = workflow.config_settings.config_args or [], not workflow.output_settings.dryrun
+    arguments = workflow.config_settings.config_args or []
+    may_write = not workflow.output_settings.dryrun
     try:
         try:
             CURRENT.plan = plan = Plan(requested(arguments, workflow.config_settings.configfiles))
@@ -165,7 +166,7 @@ def after_failure(plan: Plan) -> None:
 
 def refresh_pages(plan: Plan, *, even_if_absent: bool = False, has_failed: bool = False) -> None:
     """Write the pages that quote other reports again, from those that are there now."""
-    names = [*plan.collections, *[files.SITE] * (not plan.requested.is_one_off)]
+    names = list(plan.collections) if plan.requested.is_one_off else [*plan.collections, files.SITE]
     for name in (name for name in names if name not in plan.faults):
         page = Path(files.REPORT.format(name=name))
         if name == files.SITE:

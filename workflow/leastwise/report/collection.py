@@ -47,27 +47,17 @@ class Collection:
                 continue
             for term in (each for each in self.compared if name in each.figures or name in each.apart):
                 own = term.figures.get(name)
-                figures = (
-                    [own.estimate, own.std_error, own.ci_low, own.ci_high, term.p, ""]
-                    if own
-                    else [*[None] * 5, "not comparable"]
-                )
-                rows.append(
-                    [
-                        title,
-                        self.built[name].summary.rows.used,
-                        in_words(term.spelling, self.labels),
-                        *figures,
-                    ]
-                )
+                about = title, self.built[name].summary.rows.used, in_words(term.spelling, self.labels)
+                if own:
+                    rows.append([*about, own.estimate, own.std_error, own.ci_low, own.ci_high, term.p, ""])
+                else:
+                    rows.append([*about, *[None] * 5, "not comparable"])
         return spreadsheets.as_csv(rows)
 
     def as_html(self) -> str:
-        brand, terms, plots = (
-            usable_brand(),
-            [(in_words(each.spelling, self.labels), each) for each in self.compared[:MOST_TERMS]],
-            {},
-        )
+        brand = usable_brand()
+        terms = [(in_words(each.spelling, self.labels), each) for each in self.compared[:MOST_TERMS]]
+        plots = {}
         with drawing(brand) as easel:
             for label, term in terms:
                 known = {name: each for name, each in term.figures.items() if each.estimate is not None}

@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from leastwise.figures.formats import Svgs, partial_names, profile_names, svg_address
 from leastwise.formula.tokens import without_backticks
@@ -23,6 +24,7 @@ from leastwise.settings import (
     Descent,
     Document,
     Output,
+    Predict,
     Read,
     Wording,
     rules_of,
@@ -97,9 +99,8 @@ class Contents:
             "race": summary.descent.race,
             "sweep": summary.descent.sweep,
         }
-        return [name for name in self.analysis.sections if not empty.get(name)] + [
-            name for name in parts if parts[name]
-        ]
+        sections = [name for name in self.analysis.sections if not empty.get(name)]
+        return sections + [name for name in parts if parts[name]]
 
     @cached_property
     def pieces(self) -> dict[str, str]:
@@ -137,11 +138,10 @@ class Contents:
         colours = [self.brand.primary, self.brand.foreground]
         summary = self.names.summary
         facts = [summary.descent.optimizer, summary.family]
-        facts += (
-            ["weighted" if summary.is_weighted else "unweighted"]
-            if summary.family == "gaussian"
-            else ["family"]
-        )
+        if summary.family != "gaussian":
+            facts.append("family")
+        else:
+            facts.append("weighted" if summary.is_weighted else "unweighted")
         given = {
             "title": self.title,
             "colours": colours,
@@ -160,32 +160,29 @@ def file_name(data: object) -> str:
     return Path(data).name if isinstance(data, str) else "the data frame"
 
 
+def as_entries(key: str, value: Any) -> dict[str, Any]:
+    """Files by name alone, since a path can tell who and where the user is."""
+    if key == "data":
+        return {key: file_name(value)}
+    if isinstance(value, Predict):
+        return {key: file_name(value.data)}
+    if isinstance(value, Read | Descent):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {f"{key}.{name}": item for name, item in value.items()}
+    return {} if key == "private" and not value else {key: value}
+
+
 def shown_settings(analysis: Analysis) -> dict[str, str]:
-    """Those behind the figures. Files by name alone, since a path can tell who and where the user is."""
+    """Those behind the figures."""
     groups = (group for group in GROUPS if group not in (Contrasts, Wording, Document, Output))
-    flat: dict[str, str] = {}
-    for key in (key for key in rules_of(*groups)["properties"] if key in ANALYSIS["properties"]):
-        value = getattr(analysis, key)
-        if key in ("data", "predict") and value is not None:
-            value = file_name(value.data if key == "predict" else value)
-        value = (
-            asdict(value)
-            if isinstance(value, Read | Descent)
-            else value or None
-            if key == "private"
-            else value
-        )
-        inner = (
-            {f"{key}.{name}": item for name, item in value.items()}
-            if isinstance(value, dict)
-            else {key: value}
-        )
-        flat |= {
-            name: without_backticks("; ".join(item) if isinstance(item, list) else str(item))
-            for name, item in inner.items()
-            if item not in (None, [], {})
-        }
-    return flat
+    keys = (key for key in rules_of(*groups)["properties"] if key in ANALYSIS["properties"])
+    return {
+        name: without_backticks("; ".join(item) if isinstance(item, list) else str(item))
+        for key in keys
+        for name, item in as_entries(key, getattr(analysis, key)).items()
+        if item not in (None, [], {})
+    }
 
 
 def with_figures(page: Page, figures: Svgs) -> str:

@@ -54,10 +54,9 @@ def as_latex(header: Cells, *blocks: Sequence[Cells], notes: Cells = ()) -> str:
         r"\hline",
     ]
     for rows in blocks:
-        lines += [" & ".join([latex_text(row[0]), *map(latex_cell, row[1:])]) + r" \\" for row in rows] + [
-            r"\hline"
-        ]
-    below = [rf"\par{{\footnotesize {latex_text(' '.join(notes))}\par}}"] * bool(notes)
+        lines += [" & ".join([latex_text(row[0]), *map(latex_cell, row[1:])]) + r" \\" for row in rows]
+        lines.append(r"\hline")
+    below = [rf"\par{{\footnotesize {latex_text(' '.join(notes))}\par}}"] if notes else []
     return "\n".join([*lines, r"\end{tabular}", *below, ""])
 
 
@@ -71,5 +70,5 @@ def as_markdown(header: Cells, *blocks: Sequence[Cells], notes: Cells = ()) -> s
     top, *body = (
         "| " + " | ".join(map(markdown_text, row)) + " |" for rows in ([header], *blocks) for row in rows
     )
-    below = ["", markdown_text(" ".join(notes))] * bool(notes)
+    below = ["", markdown_text(" ".join(notes))] if notes else []
     return "\n".join([top, "|:---|" + "---:|" * (len(header) - 1), *body, *below, ""])

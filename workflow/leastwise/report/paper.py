@@ -85,12 +85,15 @@ def notes_of(names: Names) -> list[str]:
         for factor, own in references.items()
         for level, users in own.items()
     ]
-    notes += [f"Reference levels: {'; '.join(levels)}."] * bool(levels)
+    if levels:
+        notes.append(f"Reference levels: {'; '.join(levels)}.")
     hidden = (
         phrase for term in every_term(names) if term not in shown for phrase in names.summary.spellings[term]
     )
     controls = dict.fromkeys(names.of(name) for phrase in hidden for name in phrase.columns)
-    return notes + [f"Controls, where a formula has them: {listing(controls, most=30)}."] * bool(controls)
+    if controls:
+        notes.append(f"Controls, where a formula has them: {listing(controls, most=30)}.")
+    return notes
 
 
 def paper_table(names: Names) -> PaperTable:

@@ -45,7 +45,8 @@ def write_table(table: Any, file: IO[bytes]) -> None:
     import pyarrow.compute as pc
     import pyarrow.csv
 
-    header, start = as_csv([table.column_names]), f"^([{FORMULA_SIGNS.replace('-', r'\-')}])"
+    header = as_csv([table.column_names])
+    start = f"^([{FORMULA_SIGNS.replace('-', r'\-')}])"
     texts = {name: table[name] for name in table.column_names if table[name].type == pa.string()}
     if header.isascii() and not all(
         pc.all(pc.string_is_ascii(each), min_count=0).as_py() for each in texts.values()

@@ -39,16 +39,14 @@ def focus_terms(names: Names) -> list[Coefficient]:
 def leading_answers(summary: Summary) -> list[Answer]:
     """Those that the reader asked about, or else the most important."""
     focus, answers = summary.story.focus, summary.story.answers
-    return [each for each in answers if each.variable in focus or each.partner in focus] or answers[
-        :MOST_ANSWERS
-    ]
+    asked = [each for each in answers if each.variable in focus or each.partner in focus]
+    return asked or answers[:MOST_ANSWERS]
 
 
 def told_variables(summary: Summary) -> set[str | None]:
     names = {name for each in leading_answers(summary) for name in (each.variable, each.partner)}
-    names |= {
-        name for each in summary.story.studies for name in (each.treatment, each.period)
-    } | summary.absorbed.keys()
+    names |= {name for each in summary.story.studies for name in (each.treatment, each.period)}
+    names |= summary.absorbed.keys()
     phrases = (
         phrase for name in names - {*summary.story.order} for phrase in summary.spellings.get(name or "", [])
     )

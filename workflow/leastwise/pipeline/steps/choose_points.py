@@ -16,14 +16,12 @@ def choose_points(
 ) -> Plots:
     profiles = Profiles(fit)
     columns = {each.name: each.columns for each in subjects_of(fit.design)}
-    asked, names = (
-        list(
-            dict.fromkeys(
-                name for each in subjects if each not in answers.story.absorbed for name in columns[each]
-            )
-        )[:MOST_PANELS]
-        for subjects in (answers.story.focus, answers.story.order)
-    )
+
+    def drawn(subjects: list[str]) -> list[str]:
+        own = (name for each in subjects if each not in answers.story.absorbed for name in columns[each])
+        return list(dict.fromkeys(own))[:MOST_PANELS]
+
+    asked, names = drawn(answers.story.focus), drawn(answers.story.order)
     marked = sorted({int(row) for finding in diagnosis.checks.values() for row in finding.rows})
     marked = [] if fit.design.roles.is_private else marked
     shown = shown_rows(fit, [profiles.variables[name] for name in names], marked)
