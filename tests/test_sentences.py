@@ -9,6 +9,7 @@ import statsmodels.formula.api as smf
 
 import leastwise
 from leastwise.report.words import plain_findings
+from support import shop
 
 NUMBER = r"[−+]?[\d,]*\.?\d+"
 FIGURE = re.compile(rf"({NUMBER})(%| percentage points)? (higher|lower) \(")
