@@ -25,14 +25,14 @@ def classes(sizes: list[int], random: Random) -> Model:
     group = np.repeat(range(len(sizes)), sizes)
     x, shared = random.normal(size=(2, len(sizes)))[:, group]
     table = pd.DataFrame({"group": group, "x": x, "y": shared + random.normal(size=len(group))})
-    return Model(table, "y ~ x", cluster="group")
+    return Model(table, "y ~ x", cluster=["group"])
 
 
 def reform(treated: int, random: Random) -> Model:
     group, year = np.divmod(range(300), 10)
     table = pd.DataFrame({"group": group, "year": year, "y": with_memory(random, 0.7, 30, 10).ravel()})
     return Model(
-        table.assign(x=1 * (group < treated) * (year > 4)), "y ~ x + C(group) + C(year)", cluster="group"
+        table.assign(x=1 * (group < treated) * (year > 4)), "y ~ x + C(group) + C(year)", cluster=["group"]
     )
 
 

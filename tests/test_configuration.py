@@ -71,7 +71,7 @@ def test_defaults_reach_every_analysis_and_merge_key_by_key(write):
     settings = configured([write(defaults + START + own, "c.yaml")]).settings
     assert (settings["a"]["formula"], settings["a"]["cluster"], settings["a"]["author"]) == (
         "y ~ x",
-        "g",
+        ["g"],
         "Us",
     )
     assert settings["b"] == {

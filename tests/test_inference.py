@@ -152,7 +152,7 @@ def test_95_percent_intervals_cover(noise, monkeypatch):
     monkeypatch.setattr(matrix, "BLOCK_ROWS", 8192)
     random, trials, hits = np.random.default_rng(5), 1200, 0
     city = np.repeat(np.arange(50), 4)
-    cluster = "city" if noise == "clustered" else None
+    cluster = ["city"] if noise == "clustered" else []
     for _ in range(trials):
         x, error = random.normal(size=(2, 200))
         if noise == "unequal":

@@ -147,10 +147,12 @@ def test_year_month_and_weekday_come_from_dates():
         predict=table[100:105],
         focus="day",
     )
-    peer = smf.ols("y ~ day.dt.year + C(day.dt.month) + C(day.dt.weekday)", table[days.dt.month != 12]).fit()
+    peer = smf.ols(
+        "y ~ day.dt.year + C(day.dt.month) + C(day.dt.day_of_week)", table[days.dt.month != 12]
+    ).fit()
     ours = result.coefficients.set_index("term").estimate
     assert ours[["year(day)", "month(day)[T.March]", "weekday(day)[T.Sunday]"]].tolist() == pytest.approx(
-        peer.params[["day.dt.year", "C(day.dt.month)[T.3]", "C(day.dt.weekday)[T.6]"]].tolist()
+        peer.params[["day.dt.year", "C(day.dt.month)[T.3]", "C(day.dt.day_of_week)[T.6]"]].tolist()
     )
     assert result.predictions.prediction.tolist() == pytest.approx(peer.predict(table[100:105]).tolist())
     assert "needs a column of dates" in refusal(TABLE, "sales ~ month(price)")

@@ -25,9 +25,9 @@ def test_a_setting_rebuilds_what_depends_on_it_and_nothing_else(project):
         ({"confidence": 0.9}, AFTER_THE_FIT | {"fit_ols", "diagnose", "answer"}),
         (
             {"compare": {"simple": "sales ~ price"}, "predict": "shop.csv"},
-            AFTER_THE_FIT - {"choose_points"} | {"fit_rivals", "predict"},
+            AFTER_THE_FIT | {"fit_rivals", "predict"},
         ),
-        ({"compare": None, "predict": None}, AFTER_THE_FIT - {"choose_points"}),
+        ({"compare": None, "predict": None}, AFTER_THE_FIT),
         ({"formats": ["png"]}, {"draw_pngs", "save_pngs", "index"}),
         ({"formats": None}, {"index"}),
     ]:

@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 from statsmodels.regression.linear_model import OLS
 
 import leastwise
-from leastwise.estimate import least_squares, system
+from leastwise.estimate import factorise, least_squares, system
 from support import FORMULA, by_numpy, column, errors, estimates, shop, summary
 
 TABLE = shop(300)
@@ -70,12 +70,12 @@ def test_what_statsmodels_gives_is_what_is_published(monkeypatch, figure):
 
 
 def test_a_fault_in_the_factorisation_shows_as_disagreement(monkeypatch):
-    def faulty(columns, real=system.triangular):
+    def faulty(columns, real=factorise.triangular):
         triangle = real(columns)
         triangle[1, 2] += 0.3 * triangle[2, 2]
         return triangle
 
-    monkeypatch.setattr(system, "triangular", faulty)
+    monkeypatch.setattr(factorise, "triangular", faulty)
     result = summary(TABLE)
     assert estimates(result) == by_numpy(TABLE)
     assert agreeing(result) == {"formula", "library"}

@@ -9,7 +9,7 @@ from leastwise.answers.subjects import NAMES_A_TIME, Subject, conditions_on_cate
 from leastwise.arrays import Array
 from leastwise.dataset import dates
 from leastwise.dataset.levels import PLAIN_NUMBER, reading_order
-from leastwise.design.factors import Numeric
+from leastwise.design.factors import Category, Numeric
 from leastwise.design.matrix import Design
 from leastwise.estimate.joint import wald_test
 from leastwise.results.effects import Estimate, EventStudy
@@ -72,6 +72,12 @@ def study(effects: Effects, treatment: Subject, period: Subject, order: list[int
     )
 
 
+def differs_by_period(treatment: Subject, period: Subject, design: Design) -> bool:
+    """With a coefficient for each. A product with I(year > 2010) has one, and is a plain difference."""
+    own = [factor for factor in period.factors if isinstance(design.values[factor], Category)]
+    return treatment is not period and any(factor in term for term in treatment.terms for factor in own)
+
+
 def event_studies(effects: Effects) -> list[EventStudy]:
     """A number counts as a treatment only where it is a fixed dose of each unit."""
     design, found = effects.fit.design, list[EventStudy]()
@@ -84,7 +90,7 @@ def event_studies(effects: Effects) -> list[EventStudy]:
         if (order := time_order(period.name, period.levels, design)) is None:
             continue
         candidates = [*effects.subjects, *conditions_on_categories(design, effects.subjects)]
-        for other in filter(period.interacts_with, candidates):
+        for other in (each for each in candidates if differs_by_period(each, period, design)):
             is_dose = (
                 other.name in effects.absorbed
                 and other.kind == "number"

@@ -209,8 +209,8 @@ class Source:
 @dataclass(frozen=True)
 class Summary:
     format: int
-    family: str
     response: str
+    family: str
     offsets: list[str]
     # What gives the response away, where some terms have no finite estimate.
     separation: list[str] | None
