@@ -7,10 +7,7 @@ local function read(path)
   return file:read("a")
 end
 
--- Quarto is started before the results exist. leastwise writes a line to this pipe when they do.
-assert(os.execute([[kill -0 "$LEASTWISE_PROCESS"]]) and assert(io.open("_ready")):read("l"), "leastwise has ended")
-local given = pandoc.json.decode(read("_pieces.json"), false)
-local shown = pandoc.List(given.shown)
+local given, shown
 local is_page, is_typst = FORMAT:match("html") ~= nil, FORMAT == "typst"
 local TONES = pandoc.List({ "ok", "handled", "attention", "unchecked" })
 
@@ -193,6 +190,10 @@ local for_print = {
 }
 
 function Pandoc(document)
+  -- Quarto is started before the results exist. leastwise writes a line to this pipe when they do.
+  assert(os.execute([[kill -0 "$LEASTWISE_PROCESS"]]) and assert(io.open("_ready")):read("l"), "leastwise has ended")
+  given = pandoc.json.decode(read("_pieces.json"), false)
+  shown = pandoc.List(given.shown)
   document = document:walk({ Div = filled })
   if is_page then
     document.meta.pagetitle = pandoc.Inlines(given.title)

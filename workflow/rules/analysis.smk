@@ -13,6 +13,7 @@ rule load:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.load.priority
     run:
         jobs.run(steps.load, input, output, log, workflow.cores)
 
@@ -29,8 +30,26 @@ rule fit_ols:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.fit_ols.priority
     run:
         jobs.run(steps.fit_ols, input, output, log, workflow.cores)
+
+
+rule save_residuals:
+    """Write each row's residual, leverage and influence."""
+    input:
+        unpack(plan.inputs(steps.save_residuals)),
+    output:
+        **steps.save_residuals.outputs,
+    log:
+        steps.save_residuals.log,
+    group:
+        "analysis"
+    resources:
+        **plan.resources,
+    priority: steps.save_residuals.priority
+    run:
+        jobs.run(steps.save_residuals, input, output, log, workflow.cores)
 
 
 rule solve_directly:
@@ -45,6 +64,7 @@ rule solve_directly:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.solve_directly.priority
     run:
         jobs.run(steps.solve_directly, input, output, log, workflow.cores)
 
@@ -61,6 +81,7 @@ rule train_descent:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.train_descent.priority
     run:
         jobs.run(steps.train_descent, input, output, log, workflow.cores)
 
@@ -77,6 +98,7 @@ rule diagnose:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.diagnose.priority
     run:
         jobs.run(steps.diagnose, input, output, log, workflow.cores)
 
@@ -93,6 +115,7 @@ rule answer:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.answer.priority
     run:
         jobs.run(steps.answer, input, output, log, workflow.cores)
 
@@ -109,6 +132,7 @@ rule fit_rivals:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.fit_rivals.priority
     run:
         jobs.run(steps.fit_rivals, input, output, log, workflow.cores)
 
@@ -125,6 +149,7 @@ rule predict:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.predict.priority
     run:
         jobs.run(steps.predict, input, output, log, workflow.cores)
 
@@ -141,6 +166,7 @@ rule summarise:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.summarise.priority
     run:
         jobs.run(steps.summarise, input, output, log, workflow.cores)
 
@@ -157,5 +183,6 @@ rule choose_points:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.choose_points.priority
     run:
         jobs.run(steps.choose_points, input, output, log, workflow.cores)

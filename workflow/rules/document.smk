@@ -10,6 +10,7 @@ rule tabulate:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.tabulate.priority
     run:
         jobs.run(steps.tabulate, input, output, log, workflow.cores)
 
@@ -26,6 +27,7 @@ rule draw_figures:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.draw_figures.priority
     run:
         jobs.run(steps.draw_figures, input, output, log, workflow.cores)
 
@@ -42,6 +44,7 @@ rule draw_pngs:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.draw_pngs.priority
     run:
         jobs.run(steps.draw_pngs, input, output, log, workflow.cores)
 
@@ -58,6 +61,7 @@ rule save_pngs:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.save_pngs.priority
     run:
         jobs.run(steps.save_pngs, input, output, log, workflow.cores)
 
@@ -74,8 +78,8 @@ rule render_html:
         "analysis"
     resources:
         **plan.resources,
-    # First, because Quarto needs no turn on the Python that the other jobs share.
-    priority: 1
+        presses=1,
+    priority: steps.render_html.priority
     run:
         jobs.run(steps.render_html, input, output, log, workflow.cores)
 
@@ -92,6 +96,7 @@ rule embed_figures:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.embed_figures.priority
     run:
         jobs.run(steps.embed_figures, input, output, log, workflow.cores)
 
@@ -108,6 +113,7 @@ rule render_pdf:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.render_pdf.priority
     run:
         jobs.run(steps.render_pdf, input, output, log, workflow.cores)
 
@@ -124,5 +130,6 @@ rule render_docx:
         "analysis"
     resources:
         **plan.resources,
+    priority: steps.render_docx.priority
     run:
         jobs.run(steps.render_docx, input, output, log, workflow.cores)

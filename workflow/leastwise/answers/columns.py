@@ -6,7 +6,9 @@ import numpy as np
 
 from leastwise.arrays import Array
 from leastwise.dataset.levels import reading_order
+from leastwise.dataset.table import Column
 from leastwise.design.matrix import Design
+from leastwise.parallel import in_order
 from leastwise.results.summary import CategoryColumn, NumberColumn
 
 MOST_LEVELS = 12
@@ -19,24 +21,22 @@ def are_years(name: str, values: Array, low: float, high: float) -> bool:
     return 1850 <= low <= high <= 2100 and bool(np.all(values == values.round()))
 
 
+def summary_of(column: Column, *, is_told: bool) -> NumberColumn | CategoryColumn:
+    name, values = column.name, column.values
+    if column.codes is not None or values is None:
+        codes, levels = column.categories()
+        counts = np.bincount(codes)
+        # A cluster's values are often identifiers, and the model does not need them shown.
+        shown = np.argsort(-counts, kind="stable")[:5].tolist() if is_told else []
+        shown = reading_order(levels) if shown and len(levels) <= MOST_LEVELS else shown
+        return CategoryColumn(name, len(levels), {levels[place]: int(counts[place]) for place in shown})
+    low, high, spread = values.min(), values.max(), values.std(ddof=1) if len(values) > 1 else None
+    kind = "years" if column.kind == "numbers" and are_years(name, values, low, high) else column.kind
+    return NumberColumn(name, kind, values.mean(), spread, low, high)
+
+
 def column_summaries(design: Design) -> list[NumberColumn | CategoryColumn]:
-    summaries: list[NumberColumn | CategoryColumn] = []
     told = {*design.formula.response.uses, *design.formula.predictor_uses}
-    for name, column in design.table.columns.items():
-        if column.codes is not None or column.values is None:
-            codes, levels = column.categories()
-            counts = np.bincount(codes)
-            # A cluster's values are often identifiers, and the model does not need them shown.
-            shown = np.argsort(-counts, kind="stable")[:5].tolist() if name in told else []
-            shown = reading_order(levels) if shown and len(levels) <= MOST_LEVELS else shown
-            summaries.append(
-                CategoryColumn(name, len(levels), {levels[place]: int(counts[place]) for place in shown})
-            )
-        else:
-            values = column.values
-            low = values.min()
-            high = values.max()
-            spread = values.std(ddof=1) if len(values) > 1 else None
-            kind = "years" if column.kind == "numbers" and are_years(name, values, low, high) else column.kind
-            summaries.append(NumberColumn(name, kind, values.mean(), spread, low, high))
-    return summaries
+    return list(
+        in_order(lambda each: summary_of(each, is_told=each.name in told), design.table.columns.values())
+    )

@@ -124,8 +124,8 @@ class Delimited:
                 f"There are fewer cells than headers in {rows_named(short)}; the last are taken as empty."
             )
         columns = {}
-        for place in places:
-            columns[place] = Cells.joined(parts.pop(place))
+        for place, cells in zip(places, in_order(Cells.joined, map(parts.pop, places)), strict=True):
+            columns[place] = cells
             pa.default_memory_pool().release_unused()
         return Body(np.concatenate(rows), columns, notes)
 

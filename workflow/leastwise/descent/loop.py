@@ -92,7 +92,7 @@ def train(
             if history and not math.isfinite(loss):
                 status = "diverged"
                 break
-            square = float(gradient @ gradient)
+            square = float(gradient.dot(gradient))
             if stop.holds(weights, square) if isinstance(stop, Pacing) else stop.holds(loss, square):
                 status = "converged"
             elif (history and loss > RUNAWAY * history[0][1]) or (pacing and pacing.is_lost(step, loss)):

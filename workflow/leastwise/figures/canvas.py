@@ -162,8 +162,10 @@ class Canvas:
         self.figure.set_size_inches(whole / 72, tall / 72)
         self.axes.set_position((left / whole, below / tall, across / whole, height / tall))
         for axis, ticks in ((self.axes.xaxis, x_ticks), (self.axes.yaxis, y_ticks)):
-            axis.set_ticks([value for value, _ in ticks], [label for _, label in ticks])
-            axis.set_label_coords(0, 0)  # Or matplotlib measures every tick to place an empty label.
+            # Or matplotlib measures every tick twice more, to place two empty labels.
+            axis.set_label_coords(0, 0)
+            for tick in axis.set_ticks([value for value, _ in ticks], [label for _, label in ticks]):
+                tick.label1.set_in_layout(False)
         self.grid([value for value, _ in x_ticks], [value for value, _ in y_ticks])
         self.text(PAD, tall - PAD, title, fontweight="bold", gid="title")
         self.text(PAD, tall - PAD - height_of(title), y_label, color=GREY, gid="y-label")

@@ -1,7 +1,6 @@
 """All the figures of a report, as files' bytes."""
 
 import io
-import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -11,7 +10,6 @@ from typing import Any
 
 from matplotlib import rc_context, rcParamsDefault
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -25,6 +23,7 @@ from leastwise.figures.forecast import after_history
 from leastwise.figures.formats import Pngs, Svgs, has_intervals, profile_names
 from leastwise.figures.intervals import effect_intervals, importance
 from leastwise.figures.residuals import diagnostic_figures
+from leastwise.figures.svg import as_svg
 from leastwise.results.plots import Plots
 from leastwise.results.summary import Summary
 from leastwise.wording.brand import Brand
@@ -52,7 +51,6 @@ STYLE: dict[Any, Any] = {
     "ytick.left": False,
 }
 PNG_DPI = 200
-SPARE_DIGITS = re.compile(r"\d(?<=\.\d\d)\d*")
 # matplotlib's settings and fonts are shared by all threads.
 DRAWING = threading.Lock()
 
@@ -88,15 +86,6 @@ def figures(summary: Summary, plots: Plots, names: Names, easel: Easel) -> Itera
     yield "neuron", neuron(easel, ACTIVATIONS[summary.family])
 
 
-def as_svg(figure: Figure) -> bytes:
-    FigureCanvasSVG(figure).print_svg(text := io.StringIO(), metadata={"Date": None})
-    # A tenth of a point is finer than the eye, and keeps the rows' values coarse.
-    svg = re.sub(
-        r' d="[^"]*"', lambda path: SPARE_DIGITS.sub("", path[0]).replace(" \n", ""), text.getvalue()
-    )
-    return svg.replace(f"'{fonts.FAMILY}'", f"'{fonts.FAMILY}', Verdana, sans-serif").encode()
-
-
 def with_fonts(figure: Figure) -> Figure:
     texts = figure.findobj(Text)
     families = fonts.families("".join(each.get_text() for each in texts))
@@ -128,6 +117,8 @@ def one_figure(name: str, summary: Summary, plots: Plots, names: Names, brand: B
     with drawing(brand):
         for own, figure in figures(summary, plots, names, Easel(brand.primary)):
             if own == along.get(name, name):
+                for text in figure.findobj(Text):
+                    text.set_in_layout(True)
                 return with_fonts(figure)
             seen.append(own)
     raise InputError(f"There is no plot {quoted(name)}.", f"The plots are {listing(seen, most=40)}.")

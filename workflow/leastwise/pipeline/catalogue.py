@@ -64,6 +64,11 @@ class Step:
         return self.publishes | ({"result": files.result(self.name)} if is_needed else {})
 
     @property
+    def priority(self) -> int:
+        """Later steps go first, so that Quarto renders one analysis while Python works on the next."""
+        return STEPS.index(self)
+
+    @property
     def log(self) -> str:
         return files.log(self.name)
 
@@ -85,11 +90,12 @@ def asks_for(*formats: str) -> Callable[[Mapping[str, Any]], bool]:
 
 STEPS = (
     load := Step("load"),
-    fit_ols := Step("fit_ols", {"residuals": files.RESIDUALS}),
     solve_directly := Step("solve_directly"),
     train_descent := Step("train_descent", {"descent": files.DESCENT}),
-    diagnose := Step("diagnose"),
+    fit_ols := Step("fit_ols"),
+    save_residuals := Step("save_residuals", {"residuals": files.RESIDUALS}),
     answer := Step("answer"),
+    diagnose := Step("diagnose"),
     fit_rivals := Step("fit_rivals", is_wanted=lambda own: own.get("compare")),
     predict := Step("predict", {"predictions": files.PREDICTIONS}, lambda own: "predict" in own),
     summarise := Step("summarise", {"summary": files.SUMMARY, "coefficients": files.COEFFICIENTS}),

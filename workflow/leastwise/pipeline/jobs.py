@@ -87,5 +87,6 @@ def import_ahead(steps: list[Step]) -> None:
         with suppress(Exception):  # The step's own job reports it.
             for step in steps:
                 imported(step)
+                time.sleep(0.001)  # Or a job that waits for the lock would not get it until the last.
 
     threading.Thread(target=work).start()

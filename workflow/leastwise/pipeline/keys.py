@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from leastwise.configuration import Settings
@@ -24,6 +25,13 @@ def of_analysis(own: Settings, contents: dict[str, str | None]) -> dict[str, Set
             "runs": dependencies(step.source),
         }
     return keys
+
+
+def read_code(analyses: Collection[Settings]) -> None:
+    """Ahead of the keys, while the data's digests are worked out."""
+    for step in STEPS:
+        if any(map(step.is_wanted, analyses)):
+            dependencies(step.source)
 
 
 def of_page(content: Settings) -> Settings:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,10 @@ class Plan:
         self.requested, self.collections = requested, requested.collections
         self.analyses: dict[str, Settings] = requested.settings | {name: {} for name in requested.faults}
         paths = {path for own in self.analyses.values() for path in files_in(own).values()}
-        self.contents = {path: self.digests.of(path) for path in sorted(paths)}
+        with ThreadPoolExecutor(1) as pool:
+            hashed = pool.map(self.digests.of, sorted(paths))
+            keys.read_code(self.analyses.values())
+            self.contents = dict(zip(sorted(paths), hashed, strict=True))
         every = {name: keys.of_analysis(own, self.contents) for name, own in self.analyses.items()}
         every |= {name: {"compare_files": keys.of_page(own)} for name, own in self.collections.items()}
         if not requested.is_one_off:

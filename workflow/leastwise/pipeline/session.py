@@ -56,9 +56,13 @@ def open_plan(workflow: Any) -> Plan:
     gc.freeze()
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)
+    # Each call into NumPy or pyarrow may wait this long for its turn after an import or a figure.
+    sys.setswitchinterval(0.001)
     if not workflow.is_main_process:
         return cluster.received_plan(workflow)
     CORES.set(workflow.resource_settings.cores or 1)
+    if "presses" not in workflow.global_resources:
+        workflow.register_resource("presses", quarto.presses_for(CORES.get()))
     arguments = workflow.config_settings.config_args or []
     may_write = not workflow.output_settings.dryrun
     try:

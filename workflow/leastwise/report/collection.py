@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leastwise.figures.formats import svg_address
-from leastwise.figures.gallery import as_svg, drawing
+from leastwise.figures.gallery import drawing
 from leastwise.figures.intervals import Interval, forest
+from leastwise.figures.svg import as_svg
 from leastwise.report import spreadsheets
 from leastwise.report.entries import Entry
 from leastwise.report.words import templates

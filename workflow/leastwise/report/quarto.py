@@ -26,9 +26,14 @@ MOST_PRESSES = 8
 READY: list[Press] = []
 
 
+def presses_for(cores: int) -> int:
+    """Pages that render at one time. The other cores' jobs draw and fit meanwhile."""
+    return min(max(cores // 2, 1), MOST_PRESSES)
+
+
 def prepare_for(pages: int, cores: int) -> None:
     with suppress(InputError, OSError):  # Each page's own job says what is wrong.
-        for _ in range(min(pages, cores, MOST_PRESSES)):
+        for _ in range(min(pages, presses_for(cores))):
             READY.append(press_for("html", project_brand(), None, {}, copies=min(pages, 1000)))
 
 
