@@ -17,7 +17,7 @@ from support import FORMULA, column, errors, estimates, refusal, shop, summary
 
 @pytest.fixture(autouse=True)
 def several_blocks(monkeypatch):
-    monkeypatch.setattr(matrix, "BLOCK_ROWS", 37)
+    monkeypatch.setattr(matrix, "BLOCK_ROWS", 9)
 
 
 @pytest.fixture

@@ -34,15 +34,6 @@ class Cells:
         # A view of one NaN, because a column of text needs no room for numbers.
         return cls(np.broadcast_to(np.nan, len(text)), text.fill_null(""), np.arange(len(text)))
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        starts = np.cumsum([0, *(len(part.numbers) for part in parts)])
-        text = pa.concat_arrays([part.text for part in parts])
-        if len(text) == starts[-1]:
-            return cls.of_text(text)
-        text_at = [part.text_at + start for part, start in zip(parts, starts, strict=False)]
-        return cls(np.concatenate([part.numbers for part in parts]), text, np.concatenate(text_at))
-
     def as_text(self) -> Any:
         if len(self.text) == len(self.numbers):
             return self.text
@@ -57,6 +48,35 @@ class Cells:
         text = self.text.filter(pa.array(kept_text))
         instants = None if self.instants is None else self.instants[keep]
         return replace(self, numbers=self.numbers[keep], text=text, text_at=text_at, instants=instants)
+
+
+class Gathering:
+    """One column, piece by piece. Numbers go straight to their places, so that none is held twice."""
+
+    def __init__(self, room: Array) -> None:
+        self.numbers, self.count = room, 0
+        self.texts: list[Any] = []
+        self.text_at: list[Array] = []
+
+    def make_room(self, count: int) -> None:
+        if count > len(self.numbers):
+            before, self.numbers = self.numbers, np.empty(2 * count)
+            self.numbers[: len(before)] = before
+
+    def add(self, cells: Cells) -> None:
+        start, self.count = self.count, self.count + len(cells.numbers)
+        self.texts.append(cells.text)
+        self.text_at.append(cells.text_at + start)
+        if len(cells.text) < len(cells.numbers):
+            self.make_room(self.count)
+            self.numbers[start : self.count] = cells.numbers
+
+    def whole(self) -> Cells:
+        if len(text := pa.concat_arrays(self.texts)) == self.count:
+            return Cells.of_text(text)
+        self.make_room(self.count)
+        self.numbers[text_at := np.concatenate(self.text_at)] = np.nan
+        return Cells(self.numbers[: self.count], text, text_at)
 
 
 @dataclass

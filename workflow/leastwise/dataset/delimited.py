@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from leastwise import limits
 from leastwise.dataset import grid, streams
-from leastwise.dataset.cells import Body, Cells
+from leastwise.dataset.cells import Body, Gathering
 from leastwise.dataset.decimal_mark import MarkEvidence
 from leastwise.dataset.levels import PLAIN_NUMBER
 from leastwise.dataset.notes import Note
@@ -99,7 +99,9 @@ class Delimited:
             return (may_hurry and reader.by_pyarrow(text, typed)) or reader.by_records(text)
 
         row, rows, short = self.layout.first_row, [], []
-        parts: dict[int, list[Cells]] = {place: [] for place in places}
+        # In one block, which the system takes back whole. What is never written there costs nothing.
+        rooms = dict(zip(typed, np.empty((len(typed), int(1.2 * min(expected, enough)))), strict=True))
+        parts = {place: Gathering(rooms.pop(place, np.empty(0))) for place in places}
         self.footer: list[grid.Record] = []
         try:
             with Progress(f"Reading {self.path.name}") as progress:
@@ -107,7 +109,7 @@ class Delimited:
                     rows.append(piece.indices + row)
                     short += [row + index for index in piece.short]
                     for place, cells in piece.columns.items():
-                        parts[place].append(cells)
+                        parts[place].add(cells)
                     row += piece.records
                     progress.show(f"{row:,} rows")
                     if row > enough:
@@ -123,10 +125,8 @@ class Delimited:
             notes.append(
                 f"There are fewer cells than headers in {rows_named(short)}; the last are taken as empty."
             )
-        columns = {}
-        for place, cells in zip(places, in_order(Cells.joined, map(parts.pop, places)), strict=True):
-            columns[place] = cells
-            pa.default_memory_pool().release_unused()
+        columns = {place: parts.pop(place).whole() for place in places}
+        pa.default_memory_pool().release_unused()
         return Body(np.concatenate(rows), columns, notes)
 
     def starts_with_numbers(self, place: int) -> bool:

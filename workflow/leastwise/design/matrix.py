@@ -25,7 +25,7 @@ from leastwise.formula.terms import Formula, Term, parse_formula
 from leastwise.parallel import in_order
 from leastwise.progress import Progress
 
-BLOCK_ROWS = 8192
+BLOCK_ROWS, NARROW = 8192, 50
 # Up to here, comparing every row with each level is quicker than scattering ones.
 FEW_LEVELS = 12
 
@@ -252,8 +252,10 @@ class Design:
 
     def sweep[Result](self, work: Callable[[slice], Result], label: str) -> Iterator[Result]:
         """Apply `work` to each block of rows, in order."""
-        starts = range(0, len(self), BLOCK_ROWS)
-        blocks = (slice(start, min(start + BLOCK_ROWS, len(self))) for start in starts)
+        # Threads take turns at Python between calls, so a narrow design goes in longer blocks.
+        size = BLOCK_ROWS * (4 if len(self.names) <= NARROW else 1)
+        starts = range(0, len(self), size)
+        blocks = (slice(start, min(start + size, len(self))) for start in starts)
         with Progress(label) as progress:
             for done, result in enumerate(in_order(work, blocks)):
                 progress.show(f"{done / len(starts):.0%}")

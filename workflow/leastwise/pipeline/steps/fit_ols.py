@@ -1,4 +1,3 @@
-
 from leastwise.estimate.fit import Fit, fit_system
 from leastwise.estimate.prepared import Prepared
 from leastwise.settings import Inference
