@@ -63,10 +63,14 @@ class Step:
         is_needed = any(self in step.needs.values() for step in STEPS)
         return self.publishes | ({"result": files.result(self.name)} if is_needed else {})
 
+    @cached_property
+    def stage(self) -> int:
+        return 1 + max((step.stage for step in self.needs.values()), default=0)
+
     @property
     def priority(self) -> int:
-        """Later steps go first, so that Quarto renders one analysis while Python works on the next."""
-        return STEPS.index(self)
+        """Later stages go first, so that Quarto renders one analysis while Python works on the next."""
+        return len(STEPS) * self.stage - STEPS.index(self)
 
     @property
     def log(self) -> str:
@@ -88,16 +92,17 @@ def asks_for(*formats: str) -> Callable[[Mapping[str, Any]], bool]:
     return lambda own: any(each in own.get("formats", []) for each in formats)
 
 
+# Within a stage, those that can take longest come first.
 STEPS = (
     load := Step("load"),
-    solve_directly := Step("solve_directly"),
     train_descent := Step("train_descent", {"descent": files.DESCENT}),
     fit_ols := Step("fit_ols"),
-    save_residuals := Step("save_residuals", {"residuals": files.RESIDUALS}),
-    answer := Step("answer"),
+    solve_directly := Step("solve_directly"),
     diagnose := Step("diagnose"),
+    answer := Step("answer"),
     fit_rivals := Step("fit_rivals", is_wanted=lambda own: own.get("compare")),
     predict := Step("predict", {"predictions": files.PREDICTIONS}, lambda own: "predict" in own),
+    save_residuals := Step("save_residuals", {"residuals": files.RESIDUALS}),
     summarise := Step("summarise", {"summary": files.SUMMARY, "coefficients": files.COEFFICIENTS}),
     tabulate := Step("tabulate", files.PAPER),
     choose_points := Step("choose_points"),
