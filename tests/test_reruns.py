@@ -11,7 +11,8 @@ from support import ROOT, Project, by_numpy, estimates, shop
 
 THE_PAGE = {"render_html", "embed_figures", "index"}
 AFTER_THE_FIT = THE_PAGE | {"summarise", "tabulate", "choose_points", "draw_figures"}
-AFTER_THE_DATA = AFTER_THE_FIT | {"load", "fit_ols", "solve_directly", "train_descent", "diagnose", "answer"}
+THE_FIT = {"fit_ols", "save_residuals", "diagnose", "answer"}
+AFTER_THE_DATA = AFTER_THE_FIT | THE_FIT | {"load", "solve_directly", "train_descent"}
 
 
 def test_a_setting_rebuilds_what_depends_on_it_and_nothing_else(project):
@@ -22,7 +23,7 @@ def test_a_setting_rebuilds_what_depends_on_it_and_nothing_else(project):
     for change, jobs in [
         ({"title": "New"}, THE_PAGE),
         ({"descent": {"learning_rate": "1e-1"}}, AFTER_THE_FIT | {"train_descent"}),
-        ({"confidence": 0.9}, AFTER_THE_FIT | {"fit_ols", "diagnose", "answer"}),
+        ({"confidence": 0.9}, AFTER_THE_FIT | THE_FIT),
         (
             {"compare": {"simple": "sales ~ price"}, "predict": "shop.csv"},
             AFTER_THE_FIT | {"fit_rivals", "predict"},

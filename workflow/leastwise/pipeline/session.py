@@ -61,8 +61,6 @@ def open_plan(workflow: Any) -> Plan:
     if not workflow.is_main_process:
         return cluster.received_plan(workflow)
     CORES.set(workflow.resource_settings.cores or 1)
-    if "presses" not in workflow.global_resources:
-        workflow.register_resource("presses", quarto.presses_for(CORES.get()))
     arguments = workflow.config_settings.config_args or []
     may_write = not workflow.output_settings.dryrun
     try:
@@ -124,6 +122,8 @@ def start(plan: Plan, workflow: Any) -> None:
     if withdrawal.withdraw_outdated(plan):
         refresh_pages(plan)
     if workflow.local_exec:
+        # Only here, or it would hold back a cluster's jobs too.
+        workflow.register_resource("presses", quarto.presses_for(workflow.cores))
         start_early(plan, list(workflow.dag.needrun_jobs()), workflow.cores)
 
 
