@@ -52,6 +52,8 @@ def final_gaps() -> None:
         "|\n|---|---|---|---|---|"
     )
     for name, example in yaml.safe_load((ROOT / "config/config.yaml").read_bytes())["analyses"].items():
+        if "family" in example:  # SGDRegressor fits only lines.
+            continue
         descent = leastwise.fit(ROOT / example["data"], example["formula"]).summary["descent"]
         y, design = formulaic.model_matrix(example["formula"], pd.read_csv(ROOT / example["data"]))
         exact, scaler = sm.OLS(y, design).fit(), StandardScaler()
