@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import zipfile
 from html import unescape
+from xml.etree import ElementTree
 
 import numpy as np
 import pyreadstat
@@ -121,6 +122,19 @@ def test_word_has_native_tables_and_the_same_pictures(site):
     assert word_part(site, "word/document.xml").count(b'<w:tblStyle w:val="Table"') == site.page(
         "whole"
     ).count("<table")
+
+
+def test_word_keeps_a_short_table_on_one_page(site):
+    document, styles = (
+        ElementTree.fromstring(word_part(site, f"word/{name}.xml")) for name in ("document", "styles")
+    )
+    w = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+    held = {each.get(f"{w}styleId") for each in styles if each.find(f".//{w}keepNext") is not None}
+    table = next(each for each in document.iter(f"{w}tbl") if "95% interval" in "".join(each.itertext()))
+    *upper, last = (row.find(f".//{w}pStyle").get(f"{w}val") in held for row in table.iter(f"{w}tr"))
+    assert (set(upper), last) == ({True}, False)
+    # Word takes a file with a cell that has no paragraph to be damaged.
+    assert all(cell[-1].tag == f"{w}p" for cell in document.iter(f"{w}tc"))
 
 
 def test_the_brand_colours_every_format(site):

@@ -111,6 +111,23 @@ local function needs(tbl)
   return least, most, sum(least), sum(most)
 end
 
+-- A table of more rows may run on to the next page.
+local SHORT = 14
+
+-- Word keeps rows on one page only if their paragraphs ask for it.
+local function held_together(tbl)
+  local rows = tbl.bodies[1].body
+  local function set(row, style)
+    for _, cell in ipairs(row.cells) do
+      if #cell.contents > 0 then cell.contents = { in_word_style(cell.contents, style) } end
+    end
+  end
+  set(tbl.head.rows[1], "Compact lead")
+  if #rows > SHORT then return tbl end
+  for place, row in ipairs(rows) do set(row, place < #rows and "Compact lead" or "Compact") end
+  return tbl
+end
+
 -- Left alone, Word would make all columns equally wide and break numbers in two, and Typst would overprint them.
 local function fitted(tbl)
   local least, most, narrowest, widest = needs(tbl)
@@ -126,8 +143,8 @@ local function fitted(tbl)
   tbl.colspecs = tbl.colspecs:map(function(_, place)
     return { tbl.head.rows[1].cells[place].classes:includes("text") and "AlignLeft" or "AlignRight", share(place) }
   end)
-  if not is_typst then return tbl end
-  local opening = string.format("#tabular(%.2f, %s)[", math.min(LINE / narrowest, 1), #tbl.bodies[1].body > 14)
+  if not is_typst then return held_together(tbl) end
+  local opening = string.format("#tabular(%.2f, %s)[", math.min(LINE / narrowest, 1), #tbl.bodies[1].body > SHORT)
   return pandoc.Div(between(opening, pandoc.Blocks({ tbl }), "]"))
 end
 

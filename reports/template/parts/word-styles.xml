@@ -8,6 +8,7 @@
 {{ paragraph("Normal", "Normal", "", '<w:rFonts w:ascii="Arial" w:hAnsi="Arial"/><w:color w:val="' ~ ink ~ '"/><w:sz w:val="20"/>') }}
 {{ paragraph("BodyText", "Body Text", spacing(100, 100)) }}
 {{ paragraph("Compact", "Compact", spacing(20, 20), '<w:sz w:val="18"/>') }}
+{{ paragraph("Compactlead", "Compact lead", "<w:keepNext/>" ~ spacing(20, 20), '<w:sz w:val="18"/>') }}
 {{ paragraph("Title", "Title", spacing(0, 120), heading(38)) }}
 {% for level, size in [(1, 30), (2, 23)] %}
 {{ paragraph("Heading" ~ level, "heading " ~ level, "<w:keepNext/>" ~ spacing(260, 80) ~ '<w:outlineLvl w:val="' ~ (level - 1) ~ '"/>', heading(size)) }}
@@ -27,7 +28,7 @@
 {% macro margins(side) %}<w:tblCellMar><w:left w:w="{{ side }}" w:type="dxa"/><w:right w:w="{{ side }}" w:type="dxa"/></w:tblCellMar>{% endmacro %}
 <w:style w:type="table" w:customStyle="1" w:styleId="Panels"><w:name w:val="Panels"/><w:tblPr>{{ margins(40) }}</w:tblPr><w:trPr><w:cantSplit/></w:trPr></w:style>
 <w:style w:type="table" w:default="1" w:styleId="Table"><w:name w:val="Table"/>
-<w:tblPr><w:tblBorders><w:bottom w:val="single" w:sz="4" w:color="c5ccd4"/><w:insideH w:val="single" w:sz="4" w:color="dde2e8"/></w:tblBorders>{{ margins(80) }}</w:tblPr>
+<w:tblPr><w:tblBorders><w:bottom w:val="single" w:sz="4" w:color="c5ccd4"/><w:insideH w:val="single" w:sz="4" w:color="dde2e8"/></w:tblBorders>{{ margins(80) }}</w:tblPr><w:trPr><w:cantSplit/></w:trPr>
 <w:tblStylePr w:type="firstRow"><w:rPr><w:b/></w:rPr><w:tcPr><w:tcBorders><w:bottom w:val="single" w:sz="8" w:color="56616e"/></w:tcBorders><w:vAlign w:val="bottom"/></w:tcPr></w:tblStylePr>
 </w:style>
 {% endautoescape %}
