@@ -129,6 +129,42 @@ def test_effects_and_means_are_averages_of_predictions_with_errors_by_the_delta_
     assert [result["pairs"][2][key] for key in ("estimate", "std_error")] == figure(rows(g="c"), rows(g="b"))
 
 
+@pytest.mark.parametrize("family", PEERS)
+@pytest.mark.parametrize("term", ["x", "x * g", "log(x)", "I(x / z)"])
+def test_a_sentence_gives_the_change_for_its_step_and_not_the_slope(family, term):
+    random = np.random.default_rng(3)
+    table = pd.DataFrame({"x": random.uniform(1, 5, 600), "g": random.choice(list("ab"), 600)})
+    table["z"] = random.uniform(0.9, 1.1, 600)
+    sums = 1.5 * (table.x - 3)
+    table["y"] = (
+        random.poisson(np.exp(sums)) if family == "poisson" else random.binomial(1, special.expit(sums))
+    )
+    known = peer(family, f"y ~ {term}".replace("log", "np.log"), table)
+    (answer,) = (
+        each
+        for each in summary(table, f"y ~ {term}", family=family)["story"]["answers"]
+        if each["variable"] != "g"
+    )
+    number = table.x / table.z if "/" in term else table.x
+    stepped, spread = number + answer["step"], number + number.std(ddof=0)
+    if answer["is_relative"]:
+        stepped, spread = number * 1.1, number * np.exp(np.log(number).std(ddof=0))
+    for raised, claims in ((stepped, answer["claims"] + answer["parts"]), (spread, answer["for_spread"])):
+        change = known.predict(table.assign(x=raised, z=1)) - known.fittedvalues
+        expected = [change.mean(), *(change.groupby(table.g).mean() if "g" in term.split() else [])]
+        assert [each["estimate"] for each in claims] == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_steep_curves_slope_is_told_for_a_step_that_a_chance_can_follow():
+    random = np.random.default_rng(1)
+    table = pd.DataFrame({"x": random.normal(0, 0.33, 3000)})
+    table["y"] = random.binomial(1, special.expit(12 * table.x + table.x**2))
+    (answer,) = summary(table, "y ~ x + I(x**2)", family="binomial")["story"]["answers"]
+    known = peer("binomial", "y ~ x + I(x**2)", table)
+    change = known.predict(table.assign(x=table.x + answer["step"])) - known.fittedvalues
+    assert answer["claims"][0]["estimate"] == pytest.approx(change.mean(), rel=0.05)
+
+
 def test_the_event_the_auc_and_chances_that_stay_between_0_and_1():
     table = outcomes("binomial").assign(left=lambda own: np.where(own.y, "yes", "no"))
     result = leastwise.fit(table, "left ~ x + g", family="binomial", std_errors="classical")

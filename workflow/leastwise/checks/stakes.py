@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from leastwise.answers.curves import Course
 from leastwise.answers.effects import Effects
-from leastwise.answers.story import MOST_FOCUS_PARTS, PERCENT_STEP, is_only_a_divisor, natural_step
+from leastwise.answers.numbers import PERCENT_STEP, Number
+from leastwise.answers.splits import MOST_FOCUS_PARTS
+from leastwise.answers.story import is_only_a_divisor
 from leastwise.answers.subjects import Subject
 from leastwise.arrays import Array
 from leastwise.estimate.fit import Fit
@@ -79,10 +80,11 @@ class Stakes:
         """For each number, the step by which its sentence tells it."""
         steps = {}
         for subject in (each for each in self.subjects if not each.category):
-            column = self.fit.design.table.columns[subject.name]
-            is_relative = bool(Course(self.fit, subject).is_relative)
-            step = natural_step(self.effects.margins.numbers(subject), column.kind == "dates")
-            steps[subject.name] = Question(subject.name, PERCENT_STEP if is_relative else step, is_relative)
+            number = Number(self.effects, subject)
+            is_relative = bool(number.course.is_relative)
+            steps[subject.name] = Question(
+                subject.name, PERCENT_STEP if is_relative else number.step, is_relative
+            )
         return steps
 
     def gradients_in(self, effects: Effects) -> dict[Question, Array]:

@@ -37,7 +37,7 @@ def forest(rows: list[Interval], x_label: str, easel: Easel, title: str = "") ->
 
 
 def effect_rows(answer: Answer, names: Names) -> Iterator[Interval]:
-    summary, claims = names.summary, [*answer.claims, *answer.parts]
+    summary, claims = names.summary, answer.for_spread or [*answer.claims, *answer.parts]
     if answer.shape == "extremes":
         own = {
             each.level: each

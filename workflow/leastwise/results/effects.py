@@ -97,6 +97,8 @@ class Answer:
     ends: list[float] = field(default_factory=list)
     partner: str | None = None
     partner_reference: str | None = None
+    # The claims and parts for one standard deviation, where they are no multiple of those for a step.
+    for_spread: list[Claim] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
