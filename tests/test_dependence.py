@@ -177,3 +177,13 @@ def test_noise_copies_of_the_response_and_sorting_by_it_raise_no_alarm():
         return independence(table.sort_values("y"))["status"] == "ok"
 
     assert sum(map(is_calm, range(40))) >= 39
+
+
+def test_an_unused_count_that_is_mostly_zero_is_no_cluster():
+    random = np.random.default_rng(2)
+    calls = random.geometric(0.1, 3000) * (random.random(3000) < 0.3)
+    table = pd.DataFrame({"x": random.normal(size=3000) + np.cos(3 * calls), "calls": calls})
+    table["y"] = table.x + 2.5 * np.sin(calls) + (calls > 0) + random.normal(0, 2, 3000)
+    assert summary(table, "y ~ x")["checks"]["independence"]["status"] == "ok"
+    named = summary(table.assign(calls=[f"c{each}" for each in calls]), "y ~ x")
+    assert named["checks"]["independence"]["remedy"] == {"cluster": "calls"}

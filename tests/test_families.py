@@ -165,6 +165,13 @@ def test_a_steep_curves_slope_is_told_for_a_step_that_a_chance_can_follow():
     assert answer["claims"][0]["estimate"] == pytest.approx(change.mean(), rel=0.05)
 
 
+def test_a_contrast_among_percentage_points_names_its_own_scale():
+    table = outcomes("binomial")
+    result = leastwise.fit(table, "y ~ x + z", family="binomial", contrasts={"gap": "x - z"})
+    known = peer("binomial", "y ~ x + z", table).params
+    assert f"in coefficients of the log-odds, is {known.x - known.z:.2f}" in str(result)
+
+
 def test_the_event_the_auc_and_chances_that_stay_between_0_and_1():
     table = outcomes("binomial").assign(left=lambda own: np.where(own.y, "yes", "no"))
     result = leastwise.fit(table, "left ~ x + g", family="binomial", std_errors="classical")

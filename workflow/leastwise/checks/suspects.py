@@ -129,6 +129,8 @@ class Search:
         )
         if self.columns[name].kind != "numbers" or is_named or is_category:
             return False
+        if grouping.sizes.max() > len(grouping.codes) / 2:  # As in a count that is mostly zero.
+            return True
         ranks = np.cumsum(grouping.sizes)[grouping.codes] / len(grouping.codes)
         response = design.response[self.places]
         if (
