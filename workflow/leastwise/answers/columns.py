@@ -8,7 +8,6 @@ from leastwise.arrays import Array
 from leastwise.dataset.levels import reading_order
 from leastwise.dataset.table import Column
 from leastwise.design.matrix import Design
-from leastwise.parallel import in_order
 from leastwise.results.summary import CategoryColumn, NumberColumn
 
 MOST_LEVELS = 12
@@ -30,13 +29,13 @@ def summary_of(column: Column, *, is_told: bool) -> NumberColumn | CategoryColum
         shown = np.argsort(-counts, kind="stable")[:5].tolist() if is_told else []
         shown = reading_order(levels) if shown and len(levels) <= MOST_LEVELS else shown
         return CategoryColumn(name, len(levels), {levels[place]: int(counts[place]) for place in shown})
-    low, high, spread = values.min(), values.max(), values.std(ddof=1) if len(values) > 1 else None
+    extent, count = column.extent, len(values)
+    low, high = extent.low, extent.high
+    spread = extent.spread * np.sqrt(count / (count - 1)) if count > 1 else None
     kind = "years" if column.kind == "numbers" and are_years(name, values, low, high) else column.kind
-    return NumberColumn(name, kind, values.mean(), spread, low, high)
+    return NumberColumn(name, kind, extent.mean, spread, low, high)
 
 
 def column_summaries(design: Design) -> list[NumberColumn | CategoryColumn]:
     told = {*design.formula.response.uses, *design.formula.predictor_uses}
-    return list(
-        in_order(lambda each: summary_of(each, is_told=each.name in told), design.table.columns.values())
-    )
+    return [summary_of(each, is_told=each.name in told) for each in design.table.columns.values()]

@@ -13,6 +13,7 @@ from leastwise.answers.margins import Groups
 from leastwise.answers.splits import WHOLE, Split, claims_of, is_known, middle, ranges, splits_of
 from leastwise.answers.subjects import Subject
 from leastwise.arrays import Array
+from leastwise.dataset.table import Column, Extent
 from leastwise.design.bins import binned
 from leastwise.design.factors import Numeric
 from leastwise.results.effects import Answer, Claim
@@ -23,9 +24,9 @@ PERCENT_STEP = 10
 type Rise = Callable[[Groups], Array]
 
 
-def natural_step(values: Array) -> float:
+def natural_step(extent: Extent) -> float:
     """One unit, unless that is far more than the rows differ by, or next to nothing."""
-    spread, span = values.std(), np.ptp(values)
+    spread, span = extent.spread, extent.high - extent.low
     return 1 if span >= 2 and 0.25 < spread < 100 else power_of_ten(spread)
 
 
@@ -48,6 +49,10 @@ class Number:
         return self.effects.margins.numbers(self.subject)
 
     @property
+    def column(self) -> Column:
+        return self.effects.fit.design.table.columns[self.subject.name]
+
+    @property
     def is_linear(self) -> bool:
         return self.effects.fit.design.family.is_linear
 
@@ -62,22 +67,26 @@ class Number:
 
     @cached_property
     def step(self) -> float:
-        values = self.values
-        if self.effects.fit.design.table.columns[self.subject.name].kind == "dates":
-            return 365 if np.ptp(values) > 1000 else 1
-        step = natural_step(values)
-        if self.is_linear or step <= values.std() or (self.course.is_straight and not (values % 1).any()):
+        extent = self.column.extent
+        if self.column.kind == "dates":
+            return 365 if extent.high - extent.low > 1000 else 1
+        step = natural_step(extent)
+        if (
+            self.is_linear
+            or step <= extent.spread
+            or (self.course.is_straight and not (self.values % 1).any())
+        ):
             return step
         # Through an activation, a step far beyond the rows' spread says little about them.
-        return power_of_ten(values.std())
+        return power_of_ten(extent.spread)
 
     def along_line(self) -> Answer:
         subject, margins, values = self.subject, self.effects.margins, self.values
         if self.course.is_relative:
             answer = Answer(subject.name, "percent", [], step=PERCENT_STEP, is_relative=True)
-            size, spread = math.log1p(PERCENT_STEP / 100), np.log(values).std()
+            size, spread = math.log1p(PERCENT_STEP / 100), float(np.log(values).std())
         else:
-            size, spread = self.step, values.std()
+            size, spread = self.step, self.column.extent.spread
             answer = Answer(subject.name, "line", [], step=size)
 
         def rise_by(amount: float) -> Rise:
@@ -120,7 +129,7 @@ class Number:
     def along_curve(self) -> Answer:
         subject, margins, is_relative = self.subject, self.effects.margins, self.course.is_relative
         values, step = self.values, 1 if is_relative else self.step
-        size, spread = (0.01, np.log(values).std()) if is_relative else (step, values.std())
+        size, spread = (0.01, np.log(values).std()) if is_relative else (step, self.column.extent.spread)
         derivatives = margins.derivatives(subject, is_relative=is_relative)
 
         def told(split: Split) -> list[Claim]:
@@ -141,12 +150,12 @@ class Number:
         if not (is_whole and isinstance(own, Numeric) and list(own.columns) == [""]):
             return None
         margins, values = self.effects.margins, own.columns[""]
-        step = natural_step(values)
+        step = natural_step(extent := Extent.of(values))
 
         def rise_by(amount: float) -> Rise:
             return partial(margins.difference, {factor: Numeric({"": values + amount})}, {})
 
-        answer = self.with_rise(Answer(factor.label, "line", [], step=step), rise_by, step, values.std(), [])
+        answer = self.with_rise(Answer(factor.label, "line", [], step=step), rise_by, step, extent.spread, [])
         return answer if is_known(answer.claims[0]) else None
 
     def over_span(self) -> Answer:

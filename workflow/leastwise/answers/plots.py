@@ -27,8 +27,9 @@ def shown_rows(fit: Fit, columns: list[Column], marked: list[int]) -> Array:
     if count <= MOST_POINTS:
         return np.arange(count)
     measures = (fit.cooks_distance, fit.leverage, fit.residual, -fit.residual)
-    drawn = [fit.fitted, *(column.values for column in columns)]
-    ends = [end for values in drawn if values is not None for end in (values.argmin(), values.argmax())]
+    ends = [fit.fitted.argmin(), fit.fitted.argmax()]
+    for each in (each for each in columns if each.values is not None):
+        ends += [np.argmax(each.values == end) for end in (each.extent.low, each.extent.high)]
     named = np.flatnonzero(np.isin(fit.design.table.rows, marked))
     special = np.unique(np.concatenate([*(largest(each, EXTREMES) for each in measures), named, ends]))
     return np.union1d(

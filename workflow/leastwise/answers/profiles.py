@@ -56,7 +56,7 @@ class Profiles:
             ):
                 typical[name] = column.take(np.argsort(column.values)[[len(column.values) // 2]])
             elif column.values is not None:
-                typical[name] = replace(column, values=np.array([column.values.mean()]))
+                typical[name] = replace(column, values=np.array([column.extent.mean]))
         return typical
 
     def at_values(self, name: str, values: Array) -> Column:

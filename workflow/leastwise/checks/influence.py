@@ -22,7 +22,7 @@ LARGEST_SHOWN = 1e6
 
 def largest(values: Array, count: int) -> Array:
     """The places of the largest values, the largest first. NaN counts as smallest."""
-    values = np.nan_to_num(values, nan=-np.inf)
+    values = np.fmax(values, -np.inf)
     top = np.argpartition(values, -count)[-count:] if count < len(values) else np.arange(len(values))
     return top[np.lexsort((top, -values[top]))]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,20 @@ import numpy as np
 from leastwise.arrays import Array, Rows
 
 type Kind = Literal["numbers", "dates", "labels"]
+
+
+@dataclass(frozen=True)
+class Extent:
+    low: float
+    high: float
+    mean: float
+    # The standard deviation, with n below the line.
+    spread: float
+
+    @staticmethod
+    def of(values: Array) -> "Extent":
+        mean = values.mean()
+        return Extent(values.min(), values.max(), mean, values.std(mean=mean))
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,11 @@ class Column:
         if self.is_ordered:
             return self.codes
         return self.values if self.instants is None else self.instants
+
+    @cached_property
+    def extent(self) -> Extent:
+        assert self.values is not None
+        return Extent.of(self.values)
 
     @property
     def gaps(self) -> Array:

@@ -230,7 +230,8 @@ def unlabelled_total(numbers: list[Array], count: int) -> int | None:
         return None
     candidates: list[int] = []
     for values in numbers:
-        if not abs(total := np.nansum(values)) or np.fmax.reduce(values) < 0.49 * total:
+        total = np.nansum(values) if np.isnan(total := values.sum()) else total  # nansum copies.
+        if not total or np.fmax.reduce(values) < 0.49 * total:
             continue
         place = int(np.nanargmax(values))
         value = values[place]

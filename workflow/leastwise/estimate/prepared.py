@@ -13,6 +13,7 @@ from leastwise.design.spellings import phrase_of, readable_names, spellings_of
 from leastwise.errors import listing
 from leastwise.estimate.separation import separation_notes, system_of
 from leastwise.estimate.system import System
+from leastwise.parallel import in_order
 from leastwise.results.names import Spelling, in_words
 from leastwise.settings import Model
 
@@ -29,6 +30,8 @@ def prepare(model: Model, group: Group | None = None) -> Prepared:
     sample = group.drawn()[MAIN] if group else draw_sample(read_pool(model, {}))
     system = system_of(Design.of(sample.formula, sample.table, sample.roles))
     sample = replace(sample, table=system.design.table, is_whole=sample.is_whole and not system.separation)
+    # Measured now, so that they are stored with the table and no later step reads it for them.
+    list(in_order(lambda each: each.values is None or each.extent, sample.table.columns.values()))
     return Prepared(sample, system, sample.notes + term_notes(system), group)
 
 
