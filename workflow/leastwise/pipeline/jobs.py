@@ -15,13 +15,15 @@ from typing import Any
 from leastwise.errors import InputError
 from leastwise.parallel import CORES
 from leastwise.pipeline import digests, failures, files, storage
-from leastwise.pipeline.catalogue import Step
+from leastwise.pipeline.catalogue import Step, summarise
 from leastwise.results.summary import Source
 from leastwise.settings import files_in
 
 # Two threads that import the same libraries at once can each see them half made.
 IMPORTING = threading.Lock()
 MODULES: dict[Step, ModuleType] = {}
+# The document's steps, whose libraries wait until the first result is being stored.
+AWAITING: list[Step] = []
 
 
 def run(step: Step, inputs: Any, outputs: Any, log: Any, cores: int) -> None:
@@ -62,6 +64,8 @@ def run_step(step: Step, inputs: Any, outputs: Any, key: dict[str, Any]) -> None
             reading.enter_context(digests.unchanged(files_in(own)[setting], digest))
         result = step.call(own, given | {"Source": source, "Outputs": paths})
     if "result" in paths:
+        import_beside(AWAITING[:])
+        AWAITING.clear()
         storage.save(paths["result"], result, {path: given[kind] for kind, path in stored.items()})
     if hasattr(module, "export"):
         module.export(result, paths)
@@ -81,12 +85,17 @@ def imported(step: Step) -> ModuleType:
 
 
 def import_ahead(steps: list[Step]) -> None:
-    """Reading a large table leaves Python itself idle, which is when the later steps' libraries load."""
+    """Reading a large table leaves Python itself idle, and storing it a whole core. Libraries load then."""
+    AWAITING[:] = [step for step in steps if step.stage >= summarise.stage]
+    import_beside([step for step in steps if step not in AWAITING])
 
+
+def import_beside(steps: list[Step]) -> None:
     def work() -> None:
         with suppress(Exception):  # The step's own job reports it.
             for step in steps:
                 imported(step)
                 time.sleep(0.001)  # Or a job that waits for the lock would not get it until the last.
 
-    threading.Thread(target=work).start()
+    if steps:
+        threading.Thread(target=work).start()
