@@ -76,11 +76,10 @@ def named(labels: dict[int, str], table: Table, kept: Array) -> str:
     )
 
 
-def labelled(text: Any, places: Array, pattern: str) -> dict[int, str]:
-    encoded = text.dictionary_encode()
+def labelled(encoded: Any, places: Array, pattern: str) -> dict[int, str]:
     matches = pc.match_substring_regex(encoded.dictionary, pattern).to_numpy(zero_copy_only=False)
     hits = np.flatnonzero(matches[encoded.indices.to_numpy()])
-    return dict(zip(places[hits].tolist(), map(str.strip, text.take(hits).to_pylist()), strict=True))
+    return dict(zip(places[hits].tolist(), map(str.strip, encoded.take(hits).to_pylist()), strict=True))
 
 
 def find_totals(table: Table, captions: list[tuple[Any, Array]], *, by_label_alone: bool) -> Totals:
@@ -91,9 +90,10 @@ def find_totals(table: Table, captions: list[tuple[Any, Array]], *, by_label_alo
     unproven: dict[int, str] = {}
     namesakes: dict[int, str] = {}
     for text, places in captions:
-        totals = labelled(text, places, MENTIONS_TOTAL)
+        encoded = text.dictionary_encode()
+        totals = labelled(encoded, places, MENTIONS_TOTAL)
         totals = totals if len(totals) <= len(table) / 2 else {}
-        statistics = labelled(text, places, NAMES_STATISTIC)
+        statistics = labelled(encoded, places, NAMES_STATISTIC)
         statistics = {place: statistics[place] for place in beside(totals, statistics, len(table))}
         labels = totals | statistics
         proven, partly = adding_up(numbers, totals, list(statistics))

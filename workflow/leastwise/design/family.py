@@ -18,6 +18,8 @@ class Family:
     # From the neuron's sum η: the function b with which half of a row's deviance is b(η) - yη + saturated(y),
     # and its slope, the mean.
     activation: Callable[[Array], tuple[Array, Array]]
+    # The mean alone, which costs less.
+    mean: Callable[[Array], Array]
     link: Callable[[Array], Array]
     saturated: Callable[[Array], Array]
     # The variance at a mean μ is the polynomial with these coefficients, from the constant up.
@@ -27,9 +29,6 @@ class Family:
     @property
     def is_linear(self) -> bool:
         return self.name == "gaussian"
-
-    def mean(self, sums: Array) -> Array:
-        return self.activation(sums)[1]
 
     def variance(self, mean: Array) -> Array:
         constant, linear, square = self.variance_terms
@@ -59,8 +58,17 @@ def sigmoid(sums: Array) -> tuple[Array, Array]:
     return np.log(whole) + (sums - capped), odds / whole
 
 
+def count(sums: Array) -> Array:
+    return np.asarray(np.exp(np.minimum(sums, LARGEST_LOG)))
+
+
+def chance(sums: Array) -> Array:
+    odds = count(sums)
+    return np.asarray(odds / (odds + 1))
+
+
 def exponential(sums: Array) -> tuple[Array, Array]:
-    mean = np.exp(np.minimum(sums, LARGEST_LOG))
+    mean = count(sums)
     return mean, mean
 
 
@@ -77,8 +85,8 @@ def of_counts(response: Array) -> Array:
 FAMILIES = {
     each.name: each
     for each in (
-        Family("gaussian", identity, np.asarray, half_square, (1, 0, 0), (-np.inf, np.inf)),
-        Family("binomial", sigmoid, special.logit, of_shares, (0, 1, -1), (0, 1)),
-        Family("poisson", exponential, np.log, of_counts, (0, 1, 0), (0, np.inf)),
+        Family("gaussian", identity, np.asarray, np.asarray, half_square, (1, 0, 0), (-np.inf, np.inf)),
+        Family("binomial", sigmoid, chance, special.logit, of_shares, (0, 1, -1), (0, 1)),
+        Family("poisson", exponential, count, np.log, of_counts, (0, 1, 0), (0, np.inf)),
     )
 }
