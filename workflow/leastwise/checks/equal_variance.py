@@ -49,7 +49,8 @@ def chance_of_ratios(fit: Fit) -> Array:
     Breusch-Pagan misses a spread that grows toward both ends, which is the kind that moves errors most.
     """
     slopes = fit.system.slopes
-    kurtosis = np.nanmean(fit.standardized**4) / np.nanmean(fit.standardized**2) ** 2
+    squares = fit.standardized[~fit.alone] ** 2
+    kurtosis = len(squares) * (squares @ squares) / squares.sum() ** 2
     unevenness = np.maximum(1 / fit.sandwich.effective_rows[slopes] - 1 / len(fit.system), 1e-12)
     df = 2 / (max(kurtosis - 1, 2) * unevenness)
     statistic = df * (fit.errors["hc2"][slopes] / fit.errors["classical"][slopes]) ** 2
@@ -63,7 +64,8 @@ def spread_ratio(fit: Fit) -> float:
     values = ((fit.fitted - fit.fitted.mean()) / fit.system.response_scale).round(9)
     low, high = np.quantile(values[:: len(values) // 50_000 + 1], [1 / 3, 2 / 3])
     squares = np.where(fit.alone, 1, fit.standardized**2)
-    return float(np.sqrt(squares[values >= high].mean() / max(squares[values <= low].mean(), 1e-12)))
+    upper, lower = (squares @ rows / np.count_nonzero(rows) for rows in (values >= high, values <= low))
+    return float(np.sqrt(upper / max(lower, 1e-12)))
 
 
 def judged(fit: Fit, test: Test) -> Finding:
