@@ -43,7 +43,7 @@ class Course:
     def is_relative(self) -> bool:
         """Whether the number enters through logarithms alone."""
         is_logged = not any(outside_logs(factor.tree, self.subject.name) for factor in self.subject.factors)
-        return is_logged and Margins(self.fit.design).numbers(self.subject).min() > 0
+        return is_logged and self.fit.design.table.columns[self.subject.name].extent.low > 0
 
     @cached_property
     def is_straight(self) -> bool:

@@ -38,7 +38,7 @@ def outside_ranges(fitted: Design, new: Design) -> Flags:
     for name, use in fitted.formula.predictor_uses.items():
         old, values = fitted.table.columns[name], new.table.columns[name].values
         if use.natural and old.kind != "labels" and old.values is not None and values is not None:
-            ends = old.values.min(), old.values.max()
+            ends = old.extent.low, old.extent.high
             low, high = (date_text(end) if old.kind == "dates" else f"{end:.7g}" for end in ends)
             is_outside = (values < ends[0]) | (values > ends[1])
             found[f"extrapolation in {name} (fitted {low} to {high})"] = is_outside

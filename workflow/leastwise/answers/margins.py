@@ -140,7 +140,8 @@ class Margins:
         curved = replace(subject, factors=[factor for factor in subject.factors if not factor.column])
         slopes: Changed = {factor: Numeric({"": np.ones(1)}) for factor in subject.factors if factor.column}
         if curved.factors:
-            step = 1e-5 * np.minimum(values.std() or 1, values if values.min() > 0 else np.inf)
+            extent = self.design.table.columns[subject.name].extent
+            step = 1e-5 * np.minimum(extent.spread or 1, values if extent.low > 0 else np.inf)
             high = self.at_values(curved, values + step)
             low = self.at_values(curved, values - step)
             per = (values if is_relative else 1) / ((values + step) - (values - step))

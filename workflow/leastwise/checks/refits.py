@@ -35,7 +35,7 @@ def is_positive(fit: Fit, name: str) -> bool:
         column.kind == "numbers"
         and column.codes is None
         and column.values is not None
-        and column.values.min() > 0
+        and column.extent.low > 0
     )
 
 
